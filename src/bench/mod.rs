@@ -1,0 +1,1 @@
+//! Timing: the method, and the operations that `:time` compares.

@@ -1,0 +1,1 @@
+//! Lessons: their format, stepping through them, grading and progress.

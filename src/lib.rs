@@ -1,0 +1,35 @@
+//! `learn` is a prompt that teaches CUDA and deep learning.
+//!
+//! The product's interface is its command line and its script language; [`main`] is the whole
+//! Rust API. `docs/architecture.md` describes the layers. Each module below uses only the ones
+//! declared after it.
+
+mod cli;
+
+mod repl;
+
+mod view;
+
+mod course;
+
+mod script;
+
+mod bench;
+
+mod nn;
+
+mod data;
+
+mod tensor;
+
+mod kernel;
+
+mod sim;
+
+mod cuda;
+
+mod report;
+
+mod system;
+
+pub use cli::main;

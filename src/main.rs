@@ -1,0 +1,5 @@
+//! The `learn` command.
+
+fn main() -> std::process::ExitCode {
+    cuda_learn::main()
+}

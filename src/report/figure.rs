@@ -1,0 +1,142 @@
+//! Pictures, described by their data.
+
+#[derive(Clone, Debug)]
+pub enum Figure {
+    Chart(Chart),
+    Images(Images),
+    Heatmap(Heatmap),
+    Graph(Graph),
+    Timeline(Timeline),
+    /// Figures side by side.
+    Panels(Vec<Figure>),
+    /// The frames of a GIF.
+    Animation(Vec<Figure>),
+}
+
+/// Curves, points or bars on two axes.
+#[derive(Clone, Debug, Default)]
+pub struct Chart {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    pub backdrop: Option<Backdrop>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Axis {
+    pub label: String,
+    pub log: bool,
+    /// Taken from the data when `None`.
+    pub range: Option<(f64, f64)>,
+    /// Names for the positions 0, 1, 2 and so on, as under bars.
+    pub categories: Vec<String>,
+}
+
+impl Axis {
+    pub fn linear(label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    pub fn log(label: impl Into<String>) -> Self {
+        Self { log: true, ..Self::linear(label) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Series {
+    pub name: String,
+    pub mark: Mark,
+    pub points: Vec<(f64, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Line,
+    Dashed,
+    Points,
+    Bars,
+}
+
+/// The class chosen at each place in a chart, shaded in the colour of the series of that number.
+#[derive(Clone, Debug)]
+pub struct Backdrop {
+    pub columns: usize,
+    /// Row by row from the bottom of the axes' ranges.
+    pub classes: Vec<usize>,
+}
+
+/// A grid of small pictures.
+#[derive(Clone, Debug)]
+pub struct Images {
+    pub title: String,
+    pub columns: usize,
+    pub tiles: Vec<Tile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tile {
+    pub caption: String,
+    pub width: usize,
+    /// Row by row from the top.
+    pub pixels: Pixels,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pixels {
+    /// From 0 (black) to 1 (white).
+    Grey(Vec<f32>),
+    /// From 0 to 1, on a colour scale.
+    Heat(Vec<f32>),
+    /// From -1 to 1, on a colour scale with 0 in the middle.
+    Signed(Vec<f32>),
+    /// Red, green and blue, each from 0 to 1.
+    Colour(Vec<[f32; 3]>),
+    /// The number of a palette colour, or nothing for an empty cell.
+    Palette(Vec<Option<u32>>),
+}
+
+/// A matrix with named rows and columns: a confusion matrix, attention weights.
+#[derive(Clone, Debug)]
+pub struct Heatmap {
+    pub title: String,
+    /// Its categories name the columns.
+    pub x: Axis,
+    /// Its categories name the rows, from the top.
+    pub y: Axis,
+    pub rows: Vec<Vec<f64>>,
+    pub show_values: bool,
+}
+
+/// Boxes joined by arrows, such as a computation.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub title: String,
+    /// A node comes after all of its inputs.
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub name: String,
+    pub details: Vec<String>,
+    /// Positions in [`Graph::nodes`].
+    pub inputs: Vec<usize>,
+}
+
+/// Work laid out along time, one lane a worker.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    pub title: String,
+    pub time_label: String,
+    pub spans: Vec<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub lane: String,
+    /// Spans of one activity share a colour.
+    pub activity: String,
+    pub start: f64,
+    pub end: f64,
+}

@@ -1,0 +1,42 @@
+//! A table of text.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Align {
+    Left,
+    Right,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    pub title: String,
+    pub columns: Vec<(String, Align)>,
+    pub rows: Vec<Vec<String>>,
+    /// Sentences to show under the table.
+    pub notes: Vec<String>,
+}
+
+impl Table {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    /// Adds a column of words.
+    pub fn left(mut self, heading: impl Into<String>) -> Self {
+        self.columns.push((heading.into(), Align::Left));
+        self
+    }
+
+    /// Adds a column of figures.
+    pub fn right(mut self, heading: impl Into<String>) -> Self {
+        self.columns.push((heading.into(), Align::Right));
+        self
+    }
+
+    pub fn row<T: Into<String>>(&mut self, cells: impl IntoIterator<Item = T>) {
+        self.rows.push(cells.into_iter().map(Into::into).collect());
+    }
+
+    pub fn note(&mut self, sentence: impl Into<String>) {
+        self.notes.push(sentence.into());
+    }
+}

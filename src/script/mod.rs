@@ -1,0 +1,1 @@
+//! The prompt's language: Rhai, with one file of bindings a topic.

@@ -1,0 +1,6 @@
+//! What every layer needs from the operating system: folders, safe files and Ctrl-C.
+
+pub mod files;
+pub mod folders;
+pub mod interrupt;
+pub mod text;

@@ -1,0 +1,1 @@
+//! Tensors, autograd, and the back ends that compute them.

@@ -1,0 +1,1 @@
+//! Draws report values as terminal text, Markdown and pictures.
