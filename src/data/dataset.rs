@@ -1,0 +1,169 @@
+//! What a data set is: splits made of columns, each with one row an example.
+
+use std::fmt;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dataset {
+    pub name: String,
+    pub source: Source,
+    /// The name of each label. Empty when the targets are not classes.
+    pub classes: Vec<String>,
+    /// For text: the tokens that each column's ids stand for.
+    pub vocabularies: Vec<Arc<[String]>>,
+    /// For a table: the heading of each input.
+    pub features: Vec<String>,
+    pub train: Split,
+    /// Empty unless the set comes with one, or one has been held out.
+    pub validation: Split,
+    pub test: Split,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Source {
+    /// The part of the set that is embedded in the program.
+    Sample,
+    /// An embedded sample of something else, described here, since the set cannot be embedded.
+    StandIn(String),
+    /// All that was fetched, imported or made.
+    #[default]
+    Full,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Sample | Self::StandIn(_) => "sample",
+            Self::Full => "full",
+        })
+    }
+}
+
+/// Examples. Column 0 is the input; column 1, if there is one, is the label or target.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Split {
+    pub len: usize,
+    pub columns: Vec<Column>,
+    /// For text: each column's sentences as they were written, one a row.
+    pub texts: Vec<Arc<[String]>>,
+}
+
+impl Split {
+    /// Fails unless all columns have the same number of rows.
+    pub fn new(columns: Vec<Column>) -> Result<Self> {
+        let len = columns.first().map_or(0, Column::rows);
+        for column in &columns {
+            let (rows, whole) = (column.rows(), column.rows() * column.row_len());
+            ensure!(whole == column.values.len(), "a column ends in the middle of a row");
+            ensure!(rows == len, "there are {len} inputs but {rows} labels");
+        }
+        Ok(Self { len, columns, texts: Vec::new() })
+    }
+
+    /// A copy of these rows, in this order. Each must be below `len`.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let sentences = |all: &Arc<[String]>| rows.iter().map(|&row| all[row].clone()).collect();
+        Self {
+            len: rows.len(),
+            columns: self.columns.iter().map(|column| column.select(rows)).collect(),
+            texts: self.texts.iter().map(sentences).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    /// The shape of one row as it is stored. Empty for a label.
+    pub shape: Vec<usize>,
+    /// Rows are pictures, stored as [height, width, channels] and shown as [channels, height, width].
+    pub channels_last: bool,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Values {
+    /// Each stands for `byte * scale`. Pictures take a quarter of the memory this way.
+    Bytes {
+        bytes: Arc<[u8]>,
+        scale: f32,
+    },
+    Floats(Arc<[f32]>),
+}
+
+impl Values {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Bytes { bytes, .. } => bytes.len(),
+            Self::Floats(floats) => floats.len(),
+        }
+    }
+}
+
+impl Column {
+    pub fn floats(shape: &[usize], values: impl Into<Arc<[f32]>>) -> Self {
+        Self { shape: shape.to_vec(), channels_last: false, values: Values::Floats(values.into()) }
+    }
+
+    /// Pictures of `[height, width, channels]` bytes, which read as numbers from 0 to 1.
+    pub fn pictures(shape: [usize; 3], pixels: impl Into<Arc<[u8]>>) -> Self {
+        let values = Values::Bytes { bytes: pixels.into(), scale: 1.0 / 255.0 };
+        Self { shape: shape.to_vec(), channels_last: true, values }
+    }
+
+    pub fn labels(labels: impl IntoIterator<Item = usize>) -> Self {
+        Self::floats(&[], labels.into_iter().map(|label| label as f32).collect::<Vec<_>>())
+    }
+
+    /// How many numbers one row holds.
+    pub fn row_len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.values.len().checked_div(self.row_len()).unwrap_or(0)
+    }
+
+    /// The shape of one row as a model sees it.
+    pub fn shown_shape(&self) -> Vec<usize> {
+        match self.shape[..] {
+            [height, width, channels] if self.channels_last => vec![channels, height, width],
+            _ => self.shape.clone(),
+        }
+    }
+
+    /// The numbers of these rows, in stored order. Each row must be below `rows()`.
+    pub fn gather(&self, rows: impl IntoIterator<Item = usize>) -> Vec<f32> {
+        let (rows, row_len) = (rows.into_iter(), self.row_len());
+        let mut numbers = Vec::with_capacity(rows.size_hint().0 * row_len);
+        for row in rows {
+            let place = row * row_len..(row + 1) * row_len;
+            match &self.values {
+                Values::Floats(floats) => numbers.extend_from_slice(&floats[place]),
+                Values::Bytes { bytes, scale } => {
+                    numbers.extend(bytes[place].iter().map(|&byte| f32::from(byte) * scale));
+                }
+            }
+        }
+        numbers
+    }
+
+    fn select(&self, rows: &[usize]) -> Self {
+        let values = match &self.values {
+            Values::Floats(floats) => Values::Floats(pick(floats, self.row_len(), rows)),
+            Values::Bytes { bytes, scale } => {
+                Values::Bytes { bytes: pick(bytes, self.row_len(), rows), scale: *scale }
+            }
+        };
+        Self { values, ..self.clone() }
+    }
+}
+
+fn pick<T: Copy>(values: &[T], row_len: usize, rows: &[usize]) -> Arc<[T]> {
+    let mut picked = Vec::with_capacity(rows.len() * row_len);
+    for &row in rows {
+        picked.extend_from_slice(&values[row * row_len..][..row_len]);
+    }
+    picked.into()
+}

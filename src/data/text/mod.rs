@@ -1,0 +1,5 @@
+//! Text data sets.
+
+use super::catalogue::Entry;
+
+pub const ENTRIES: &[Entry] = &[];
