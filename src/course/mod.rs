@@ -1,1 +1,3 @@
-//! Lessons: their format, stepping through them, grading and progress.
+//! Lessons: their format, playing them, grading exercises and keeping progress.
+
+pub mod lesson;

@@ -1,0 +1,82 @@
+//! A lesson's folder, embedded in the binary or on disk.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, include_dir};
+
+use crate::report::SourceText;
+use crate::system::{files, text};
+
+pub const LESSON_FILE: &str = "lesson.ron";
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
+
+#[derive(Clone, Debug)]
+pub enum Folder {
+    BuiltIn(&'static Dir<'static>),
+    Disk(PathBuf),
+}
+
+impl Folder {
+    pub fn built_in() -> Vec<Folder> {
+        BUILT_IN.dirs().map(Folder::BuiltIn).filter(|folder| folder.has(LESSON_FILE)).collect()
+    }
+
+    /// The lessons at a path: a lesson's file, its folder, or a folder of such folders.
+    pub fn find(path: &Path) -> Result<Vec<Folder>> {
+        if path.is_file() && path.ends_with(LESSON_FILE) {
+            return Ok(vec![Folder::Disk(path.with_file_name(""))]);
+        }
+        if path.join(LESSON_FILE).is_file() {
+            return Ok(vec![Folder::Disk(path.to_owned())]);
+        }
+        let entries = path.read_dir();
+        let entries =
+            entries.with_context(|| format!("cannot read lessons from {}", path.display()))?;
+        let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+        paths.retain(|folder| folder.join(LESSON_FILE).is_file());
+        paths.sort();
+        ensure!(
+            !paths.is_empty(),
+            "there is no {LESSON_FILE} in {} or the folders in it; `learn new-lesson DIR` writes one",
+            path.display()
+        );
+        Ok(paths.into_iter().map(Folder::Disk).collect())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        match self {
+            Self::BuiltIn(dir) => dir.get_file(dir.path().join(name)).is_some(),
+            Self::Disk(_) => self.disk_path(name).is_ok_and(|path| path.is_file()),
+        }
+    }
+
+    /// Reads one of the lesson's files, under its short name.
+    pub fn read(&self, name: &str) -> Result<Arc<SourceText>> {
+        let content = match self {
+            Self::BuiltIn(dir) => {
+                let file = dir.get_file(dir.path().join(name));
+                text::decode(
+                    file.with_context(|| format!("the lesson has no file {name}"))?.contents(),
+                )
+            }
+            Self::Disk(_) => files::read_text(&self.disk_path(name)?)?,
+        };
+        Ok(SourceText::new(name, content))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        match self {
+            Self::BuiltIn(dir) => Path::new("lessons").join(dir.path()),
+            Self::Disk(path) => path.clone(),
+        }
+    }
+
+    fn disk_path(&self, name: &str) -> Result<PathBuf> {
+        let inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        ensure!(inside, "{name} is outside the lesson's folder");
+        Ok(self.path().join(name))
+    }
+}

@@ -1,0 +1,140 @@
+//! Reading a lesson from its folder, with every fault in it shown at its line.
+
+mod folder;
+mod model;
+mod task;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use ron::extensions::Extensions;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+pub use folder::{Folder, LESSON_FILE};
+pub use model::{Budget, Exercise, Prediction, Question, Step, Text};
+pub use task::Task;
+
+use crate::report::{Diagnostic, Diagnostics, SourceText};
+use model::{LessonFile, VERSION};
+
+#[derive(Debug)]
+pub struct Lesson {
+    pub number: u32,
+    pub id: String,
+    pub title: String,
+    /// Never empty.
+    pub steps: Vec<Step>,
+    pub tasks: Vec<Task>,
+    pub folder: Folder,
+    source: Arc<SourceText>,
+}
+
+impl Lesson {
+    pub fn load(folder: Folder) -> Result<Lesson> {
+        let path = folder.path().join(LESSON_FILE);
+        let source = SourceText::new(path.display().to_string(), &folder.read(LESSON_FILE)?.text);
+        check_version(&source)?;
+        let LessonFile { number, id, title, steps, .. } = parse(&source)?;
+        let mut lesson = Lesson { number, id, title, steps, tasks: Vec::new(), folder, source };
+
+        let mut faults = Vec::new();
+        if let Err(error) = lesson.check_heading() {
+            faults.push(lesson.locate(Diagnostic::error(None, error.to_string()), None));
+        }
+        let mut seen = HashSet::new();
+        for step in &lesson.steps {
+            match load_step(&lesson.folder, step, seen.insert(&step.id)) {
+                Ok(task) => lesson.tasks.extend(task),
+                Err(error) => {
+                    let fault = Diagnostic::error(None, format!("{error:#}"));
+                    faults.push(lesson.locate(fault, Some(&step.id)));
+                }
+            }
+        }
+        if faults.is_empty() { Ok(lesson) } else { Err(Diagnostics(faults).into()) }
+    }
+
+    /// The exercise of the step with this id.
+    pub fn task(&self, step_id: &str) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.id == step_id)
+    }
+
+    /// Points a diagnostic at a step in the lesson's file, or at the lesson's own id.
+    pub fn locate(&self, diagnostic: Diagnostic, step_id: Option<&str>) -> Diagnostic {
+        let text = &self.source.text;
+        let quoted = format!("\"{}\"", step_id.unwrap_or(&self.id));
+        let follows_id = |start: &usize| text[..*start].trim_end().ends_with("id:");
+        let mut places = text.match_indices(&quoted).map(|(start, _)| start).filter(follows_id);
+        // A step may share its lesson's id, which comes first.
+        let start = if step_id.is_some() { places.last() } else { places.next() };
+        let bytes = start.map_or(0..0, |start| start..start + quoted.len());
+        diagnostic.label(&self.source, bytes, "")
+    }
+
+    fn check_heading(&self) -> Result<()> {
+        check_id(&self.id)?;
+        ensure!(self.id.parse::<u32>().is_err(), "a lesson's id cannot be a number");
+        ensure!(!self.steps.is_empty(), "the lesson has no steps");
+        Ok(())
+    }
+}
+
+fn load_step(folder: &Folder, step: &Step, is_first_use: bool) -> Result<Option<Task>> {
+    check_id(&step.id)?;
+    ensure!(is_first_use, "two steps have the id `{}`", step.id);
+    ensure!(
+        step.ask.is_none() || step.exercise.is_none(),
+        "a step has a question or an exercise, not both"
+    );
+    ensure!(
+        step.ask.as_ref().is_none_or(|question| !question.wrong.is_empty()),
+        "a question needs at least one wrong choice"
+    );
+    step.exercise.as_ref().map(|exercise| Task::load(folder, &step.id, exercise)).transpose()
+}
+
+/// Ids become file names, so they keep to what every file system allows.
+fn check_id(id: &str) -> Result<()> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    ensure!(
+        !id.is_empty() && id.chars().all(allowed),
+        "`{id}` cannot be an id: use lower-case letters, digits and `-`"
+    );
+    Ok(())
+}
+
+/// A newer file may not parse at all, so its version is read first and by itself.
+fn check_version(source: &Arc<SourceText>) -> Result<()> {
+    #[derive(Deserialize)]
+    #[serde(rename = "Lesson")]
+    struct Heading {
+        version: u32,
+    }
+    let Heading { version } = parse(source)?;
+    ensure!(
+        version == VERSION,
+        "{} has lesson format version {version}, and this `learn` reads version {VERSION}",
+        source.name
+    );
+    Ok(())
+}
+
+fn parse<T: DeserializeOwned>(source: &Arc<SourceText>) -> Result<T, Diagnostics> {
+    let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+    options.from_str(&source.text).map_err(|error| {
+        let start = byte_offset(&source.text, error.span.start);
+        let end = byte_offset(&source.text, error.span.end).max(start);
+        // The parser's span begins where the previous token ended.
+        let start = end - source.text[start..end].trim_start().len();
+        Diagnostic::error(None, error.code.to_string()).label(source, start..end, "").into()
+    })
+}
+
+fn byte_offset(text: &str, position: ron::error::Position) -> usize {
+    let lines_before = text.split_inclusive('\n').take(position.line.saturating_sub(1));
+    let line_start: usize = lines_before.map(str::len).sum();
+    let column = text[line_start..].char_indices().nth(position.col.saturating_sub(1));
+    column.map_or(text.len(), |(offset, _)| line_start + offset)
+}

@@ -1,0 +1,211 @@
+//! What a `lesson.ron` holds. `docs/lessons.md` describes each field.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use serde::Deserialize;
+
+/// The newest version of the format, and the only one so far.
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "Lesson", deny_unknown_fields)]
+pub struct LessonFile {
+    #[serde(rename = "version")]
+    _version: u32,
+    pub number: u32,
+    pub id: String,
+    pub title: String,
+    pub steps: Vec<Step>,
+}
+
+/// Prose or code, without the indentation that it has in the file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(from = "String")]
+pub struct Text(String);
+
+impl From<String> for Text {
+    fn from(written: String) -> Self {
+        // The first line follows the opening quote, so it says nothing about the indentation.
+        let (first, rest) = written.split_once('\n').unwrap_or((&written, ""));
+        let text = format!("{}\n{}", first.trim(), textwrap::dedent(rest));
+        Self(text.trim_start_matches('\n').trim_end().to_owned())
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub id: String,
+    pub title: String,
+    pub download: Option<String>,
+    #[serde(default)]
+    pub say: Text,
+    #[serde(default)]
+    pub show: String,
+    #[serde(default)]
+    pub code: Text,
+    pub predict: Option<Prediction>,
+    #[serde(default)]
+    pub then: Text,
+    #[serde(default)]
+    pub check: Vec<Text>,
+    pub ask: Option<Question>,
+    pub exercise: Option<Exercise>,
+    #[serde(default)]
+    pub simulate: bool,
+    pub fails: Option<String>,
+    #[serde(default)]
+    pub aside: bool,
+    pub when: Option<Text>,
+    #[serde(default)]
+    pub otherwise: Alternative,
+}
+
+/// What replaces parts of a step when its condition is false.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alternative {
+    say: Option<Text>,
+    show: Option<String>,
+    code: Option<Text>,
+    predict: Option<Prediction>,
+    then: Option<Text>,
+    check: Option<Vec<Text>>,
+}
+
+impl Step {
+    /// The step as it plays when its condition is false.
+    pub fn alternative(&self) -> Step {
+        let (step, other) = (self.clone(), self.otherwise.clone());
+        Step {
+            say: other.say.unwrap_or(step.say),
+            show: other.show.unwrap_or(step.show),
+            code: other.code.unwrap_or(step.code),
+            predict: other.predict.or(step.predict),
+            then: other.then.unwrap_or(step.then),
+            check: other.check.unwrap_or(step.check),
+            ..step
+        }
+    }
+
+    /// Whether the learner has something to do here besides reading.
+    pub fn is_active(&self) -> bool {
+        self.predict.is_some() || self.ask.is_some() || self.exercise.is_some()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prediction {
+    pub question: Text,
+    /// Empty when the answer is a number.
+    #[serde(default)]
+    pub choices: Vec<Text>,
+    /// An expression, evaluated once the step's code has run.
+    pub answer: Text,
+    pub within: Option<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    pub question: Text,
+    /// The choice and its explanation.
+    pub right: (Text, Text),
+    pub wrong: Vec<(Text, Text)>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exercise {
+    pub given: Text,
+    pub cases: Vec<Text>,
+    pub inputs: Text,
+    pub run: Text,
+    /// Present when the answer is a whole program: an expression for its command line.
+    pub arguments: Option<Text>,
+    pub expect: BTreeMap<Text, Text>,
+    pub compare: Vec<Text>,
+    pub tolerance: f64,
+    pub must: BTreeMap<Text, Text>,
+    pub budgets: Vec<Budget>,
+    pub requires: BTreeMap<String, Text>,
+    pub forbids: BTreeMap<String, Text>,
+    pub hints: Vec<Text>,
+    pub wrong: Vec<WrongAnswer>,
+    pub done: Text,
+}
+
+/// One element, either side of a warp, just over a block, and a size that nothing divides.
+const AWKWARD_SIZES: [usize; 5] = [1, 31, 33, 257, 1000];
+
+impl Default for Exercise {
+    fn default() -> Self {
+        Self {
+            given: Text::default(),
+            cases: AWKWARD_SIZES.iter().map(|n| format!("n = {n}").into()).collect(),
+            inputs: Text::default(),
+            run: Text::default(),
+            arguments: None,
+            expect: BTreeMap::new(),
+            compare: Vec::new(),
+            tolerance: 1e-4,
+            must: BTreeMap::new(),
+            budgets: Vec::new(),
+            requires: BTreeMap::new(),
+            forbids: BTreeMap::new(),
+            hints: Vec::new(),
+            wrong: Vec::new(),
+            done: Text::default(),
+        }
+    }
+}
+
+/// A limit on what the simulator counts.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    pub count: Text,
+    pub most: Text,
+    #[serde(default)]
+    pub why: Text,
+}
+
+/// An answer that a beginner would write: the solution or `file`, with some edits.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WrongAnswer {
+    pub file: Option<String>,
+    pub edit: Option<(String, String)>,
+    #[serde(default)]
+    pub edits: Vec<(String, String)>,
+    /// Text that the feedback must hold.
+    pub gets: String,
+    #[serde(default)]
+    pub why: Text,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_loses_the_indentation_of_the_file() {
+        let text = |written: &str| Text::from(written.to_owned()).0;
+        assert_eq!(text("\n    if a {\n        b\n    }\n  "), "if a {\n    b\n}");
+        assert_eq!(
+            text("One line\n      and the next.\n\n      More."),
+            "One line\nand the next.\n\nMore."
+        );
+        assert_eq!(text(" x "), "x");
+    }
+}
