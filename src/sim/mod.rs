@@ -1,1 +1,40 @@
-//! A CUDA C++ compiler and a machine that runs it, with checks and counters.
+//! The simulator: runs CUDA C++ without a GPU, and explains the mistakes that a GPU hides.
+//!
+//! [`compile`] turns source into a [`Program`]. A [`Machine`] holds device memory and launches the
+//! kernels of any number of programs; [`run_main`] runs a whole program from its `main`.
+
+mod bytecode;
+mod counters;
+mod front;
+mod host;
+mod machine;
+mod outcome;
+mod program;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use bytecode::{
+    Element, Global, Kernel, KernelTemplate, Parameter, ParameterKind, Scalar, Span, Storage,
+};
+pub use counters::{Counters, LineCounters};
+pub use host::{Console, Ending, run_main};
+pub use machine::{LaunchOptions, Machine};
+pub use outcome::{AccessKind, Outcome, Trace, TracedAccess, TracedArray};
+pub use program::Program;
+
+use crate::report::{Diagnostics, SourceText};
+
+#[derive(Clone, Debug, Default)]
+pub struct CompileOptions {
+    /// Where `#include "file"` looks.
+    pub include_dir: Option<PathBuf>,
+    /// Macros, as `(name, replacement)`.
+    pub defines: Vec<(String, String)>,
+    /// Instances of kernel templates to compile although nothing launches them: `tile<16>`.
+    pub instantiate: Vec<String>,
+}
+
+pub fn compile(source: &Arc<SourceText>, options: &CompileOptions) -> Result<Program, Diagnostics> {
+    front::compile(source, options).map(Program::new)
+}

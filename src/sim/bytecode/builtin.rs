@@ -1,0 +1,84 @@
+//! The functions that the machine provides, by the names that the headers declare them under.
+
+macro_rules! builtins {
+    ($($(#[$doc:meta])* $variant:ident $name:literal,)+) => {
+        /// A call to a function that has one of these names and no body is an `Instr::Builtin`.
+        /// Those named as in C have C's signature. A `FILE*` is a small number: `stdin` is 1,
+        /// `stdout` 2 and `stderr` 3. The CUDA ones are declared in `host/cuda_runtime_api.h`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Builtin {
+            $($(#[$doc])* $variant,)+
+        }
+
+        impl Builtin {
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+    };
+}
+
+builtins! {
+    // On the host and the device.
+    Printf "printf",
+    Malloc "malloc",
+    Free "free",
+    Memcpy "memcpy",
+    Memmove "memmove",
+    Memset "memset",
+    /// Microseconds on the host; instructions so far on the device.
+    Clock "clock",
+
+    // On the host only.
+    Calloc "calloc",
+    Realloc "realloc",
+    Memcmp "memcmp",
+    Strlen "strlen",
+    Strtod "strtod",
+    Strtoll "strtoll",
+    Strtoull "strtoull",
+    Fprintf "fprintf",
+    Sprintf "sprintf",
+    Snprintf "snprintf",
+    Scanf "scanf",
+    Fscanf "fscanf",
+    Sscanf "sscanf",
+    Fopen "fopen",
+    Fclose "fclose",
+    Fread "fread",
+    Fwrite "fwrite",
+    Fgetc "fgetc",
+    Ungetc "ungetc",
+    Feof "feof",
+    Fseek "fseek",
+    Ftell "ftell",
+    Fflush "fflush",
+    /// The same sequence as glibc's.
+    Rand "rand",
+    Srand "srand",
+    Time "time",
+    Exit "exit",
+    /// `long long __learn_nanoseconds()`: a steady clock.
+    Nanoseconds "__learn_nanoseconds",
+
+    CudaAllocate "__learn_cuda_allocate",
+    CudaFree "__learn_cuda_free",
+    CudaCopy "__learn_cuda_copy",
+    CudaSet "__learn_cuda_set",
+    CudaSymbolSize "__learn_cuda_symbol_size",
+    CudaSynchronize "__learn_cuda_synchronize",
+    CudaOrder "__learn_cuda_order",
+    CudaLastError "__learn_cuda_last_error",
+    CudaReset "__learn_cuda_reset",
+    CudaMemoryUsed "__learn_cuda_memory_used",
+    CudaAllowShared "__learn_cuda_allow_shared",
+}

@@ -1,0 +1,99 @@
+//! The instructions.
+
+use super::{
+    AtomicOp, BarrierOp, BinaryOp, Builtin, CompareOp, MathFn, Scalar, Special, UnaryOp, WarpOp,
+};
+
+/// A register of the running function.
+pub type Reg = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Reg(Reg),
+    /// A value in the form that a register would hold it.
+    Const(u64),
+}
+
+/// An instruction reads all its operands before it writes `dst`.
+///
+/// `Move`, `Select`, `Store`, `Copy`, `Call`, `Return` and shuffles pass an unset value on in
+/// silence. Every other use of one is reported.
+#[derive(Clone, Debug, PartialEq)]
+#[rustfmt::skip]
+pub enum Instr {
+    Move { dst: Reg, src: Operand },
+    /// A move that declares the value set, for updating a bit-field in a word that is not.
+    Trust { dst: Reg, src: Operand },
+    /// The declaration of a register variable without an initialiser.
+    Unset { dst: Reg, name: Box<str> },
+    /// The declaration of a slot's variable. Until then a slot holds whatever was there before.
+    UnsetSlot { slot: u32 },
+    SlotAddress { dst: Reg, slot: u32 },
+    Special { dst: Reg, which: Special },
+
+    Unary { op: UnaryOp, ty: Scalar, dst: Reg, a: Operand },
+    Binary { op: BinaryOp, ty: Scalar, dst: Reg, a: Operand, b: Operand },
+    /// Gives 0 or 1. A conversion to `bool` is a comparison with zero.
+    Compare { op: CompareOp, ty: Scalar, dst: Reg, a: Operand, b: Operand },
+    /// As a C cast. Float to integer saturates, as on a GPU.
+    Convert { from: Scalar, to: Scalar, dst: Reg, a: Operand },
+    /// `ty` is `F32` or `F64`. Arguments beyond the function's arity are `Const(0)`.
+    Math { function: MathFn, ty: Scalar, dst: Reg, args: [Operand; 3] },
+    Select { dst: Reg, condition: Operand, yes: Operand, no: Operand },
+
+    /// `dst = base + index * stride`, for an index of any integer type. A `bound` other than 0
+    /// requires `0 <= index < bound`: it is for subscripts of a row and of an array in a struct,
+    /// which may go wrong without leaving their variable.
+    Index { dst: Reg, base: Operand, index: Operand, stride: u32, bound: u32 },
+    /// Reads `address + offset`, which must be aligned to the type's size.
+    Load { ty: Scalar, dst: Reg, address: Operand, offset: u32, volatile: bool },
+    Store { ty: Scalar, address: Operand, offset: u32, value: Operand, volatile: bool },
+    /// Assigns a struct. A GPU moves it in pieces of `align` bytes, 16 at most, so copying a
+    /// `float4` is one 16-byte load and one 16-byte store.
+    Copy { to: Operand, from: Operand, bytes: u32, align: u32 },
+    Zero { to: Operand, bytes: u32 },
+    /// Gives the old value. Only `CompareAndSwap` looks at `compare`.
+    Atomic { op: AtomicOp, ty: Scalar, dst: Reg, address: Operand, value: Operand, compare: Operand },
+
+    /// Targets are indices into the function's code.
+    Jump { target: u32 },
+    /// Jumps if `(condition != 0) == when`. A `switch` is a chain of these.
+    Branch { condition: Operand, when: bool, target: u32 },
+    Call { callee: Callee, dst: Option<Reg>, args: Box<[Operand]> },
+    Return { value: Option<Operand> },
+    /// Stops the program with this message: a failed `assert`, `__trap()`, an uncaught `throw`.
+    Trap { message: Box<str> },
+
+    /// `__syncthreads` and its relatives. The plain ones ignore `predicate` and give nothing.
+    Barrier { op: BarrierOp, dst: Option<Reg>, predicate: Operand },
+    /// `__syncwarp`, shuffles and votes. Operands that `op` does not use are `Const(0)`.
+    Warp { op: WarpOp, dst: Option<Reg>, mask: Operand, value: Operand, lane: Operand, width: Operand },
+    /// `__threadfence` and `__threadfence_system`, or `__threadfence_block`.
+    Fence { block_only: bool },
+
+    /// A function of the C library or the CUDA runtime that the machine provides. The arguments of
+    /// a variadic one have had C's default promotions.
+    Builtin { function: Builtin, dst: Option<Reg>, args: Box<[Operand]> },
+    Launch(Box<Launch>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    /// An index into `Module::functions`.
+    Direct(u32),
+    /// A value made by `address::of_function`.
+    Pointer(Operand),
+}
+
+/// `kernel<<<grid, block, shared_bytes, stream>>>(args)`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    /// The function of one of `Module::kernels`.
+    pub kernel: Callee,
+    pub grid: [Operand; 3],
+    pub block: [Operand; 3],
+    pub shared_bytes: Operand,
+    pub stream: Operand,
+    /// Converted to the parameters' types. A struct is given by its address.
+    pub args: Vec<Operand>,
+}

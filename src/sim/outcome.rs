@@ -1,0 +1,67 @@
+//! What a launch gives back.
+
+use super::{Counters, LineCounters};
+use crate::report::{Diagnostic, Diagnostics};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    /// Errors first, each place once.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the kernel printed.
+    pub output: String,
+    /// Zero unless `LaunchOptions::count` was set.
+    pub counters: Counters,
+    /// The lines that ran, in source order. Empty unless `LaunchOptions::count` was set.
+    pub lines: Vec<LineCounters>,
+    /// Empty unless `LaunchOptions::trace` was set.
+    pub trace: Trace,
+}
+
+impl Outcome {
+    /// Fails with all the diagnostics if any of them is an error.
+    pub fn check(&self) -> Result<(), Diagnostics> {
+        if self.diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Diagnostics(self.diagnostics.clone()));
+        }
+        Ok(())
+    }
+}
+
+/// Which thread touched which element of global, constant and shared memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    /// In the order that they were first touched.
+    pub arrays: Vec<TracedArray>,
+    /// In the order that they ran. Accesses out of bounds are included.
+    pub accesses: Vec<TracedAccess>,
+    /// Whether there were more accesses than were asked for.
+    pub is_truncated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TracedArray {
+    pub name: String,
+    pub elements: u64,
+    /// As declared; empty for memory that came through a pointer.
+    pub dimensions: Vec<u32>,
+    pub is_shared: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TracedAccess {
+    /// The block's number in the grid and the thread's in the block, with x running fastest.
+    pub block: u64,
+    pub thread: u32,
+    /// An index into `Trace::arrays`.
+    pub array: usize,
+    pub element: i64,
+    pub kind: AccessKind,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AccessKind {
+    Read,
+    Write,
+    Atomic,
+}
