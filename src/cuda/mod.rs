@@ -1,5 +1,34 @@
 //! NVIDIA's libraries: finding them, compiling with NVRTC, and driving the card.
+//!
+//! These are thin wrappers. Device memory is named by plain `u64` addresses, as it is on the
+//! simulator, so the layers above treat both alike.
 
+mod blas;
+mod blas_lt;
+mod cache;
+mod compile;
+mod device;
+mod doctor;
+mod error;
 mod launch;
+mod libraries;
+mod memory;
+mod module;
+mod nvrtc;
+mod search;
+mod stream;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
 
+pub use blas::{Blas, Gemm, Matrix, Precision};
+pub use compile::{Compiled, Options, Output, compile};
+pub use device::Gpu;
+pub use doctor::{checkup, properties};
+pub use error::{Error, Result, Unavailable};
 pub use launch::{Arg, LaunchShape};
+pub use libraries::toolkit_headers;
+pub use memory::{Buffer, PinnedBuffer};
+pub use module::{Attributes, Function, Module};
+pub use stream::{Event, Graph, Stream};

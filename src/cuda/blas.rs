@@ -1,0 +1,191 @@
+//! cuBLAS: matrix products and sums. Like Fortran, it stores a matrix column by column.
+
+use std::cell::OnceCell;
+use std::ffi::c_void;
+use std::ptr::{from_ref, null_mut};
+
+use cudarc::cublas::sys::{self, cublasComputeType_t, cublasOperation_t, cudaDataType_t};
+use cudarc::driver::sys::CUstream;
+
+use super::blas_lt::Fused;
+use super::error::Status;
+use super::libraries::Library;
+use super::{Buffer, Error, Gpu, Result};
+
+/// NVIDIA's advice for Hopper, and ample for other cards.
+pub(super) const WORKSPACE_BYTES: usize = 32 << 20;
+
+/// A column-major matrix in device memory, or a batch of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Matrix {
+    pub address: u64,
+    /// Elements from the start of one stored column to the start of the next.
+    pub leading: usize,
+    /// Whether to use the transpose of what is stored. Not for results.
+    pub transposed: bool,
+    /// Elements from one matrix of a batch to the next; 0 uses the same one throughout.
+    pub batch_stride: usize,
+}
+
+impl Matrix {
+    pub fn new(address: u64, leading: usize) -> Self {
+        Self { address, leading, transposed: false, batch_stride: 0 }
+    }
+
+    pub(super) fn operation(&self) -> cublasOperation_t {
+        if self.transposed {
+            cublasOperation_t::CUBLAS_OP_T
+        } else {
+            cublasOperation_t::CUBLAS_OP_N
+        }
+    }
+
+    pub(super) fn pointer<T>(&self) -> *mut T {
+        self.address as *mut T
+    }
+}
+
+/// What the factors hold and how they are multiplied. Sums and results are always f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    F32,
+    /// f32 in memory, rounded to 10 bits of mantissa for the tensor cores.
+    Tf32,
+    Bf16,
+    F16,
+}
+
+/// `c = alpha * a * b + beta * c`, where `a` is `m` by `k` and `b` is `k` by `n`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gemm {
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+    pub a: Matrix,
+    pub b: Matrix,
+    pub c: Matrix,
+    pub alpha: f32,
+    pub beta: f32,
+    pub batches: usize,
+    pub precision: Precision,
+}
+
+impl Gemm {
+    /// One plain f32 product, `c = a * b`.
+    pub fn new([m, n, k]: [usize; 3], a: Matrix, b: Matrix, c: Matrix) -> Self {
+        Self { m, n, k, a, b, c, alpha: 1.0, beta: 0.0, batches: 1, precision: Precision::F32 }
+    }
+}
+
+/// One stream's cuBLAS. It has its own workspace, so it never allocates in a captured graph.
+pub struct Blas {
+    gpu: &'static Gpu,
+    handle: sys::cublasHandle_t,
+    stream: CUstream,
+    workspace: Buffer,
+    fused: OnceCell<Option<Fused>>,
+}
+
+impl Blas {
+    pub(super) fn new(gpu: &'static Gpu, stream: CUstream) -> Result<Self> {
+        Library::Cublas.load()?;
+        let workspace = Buffer::new(gpu, WORKSPACE_BYTES)?;
+        let mut handle = null_mut();
+        // SAFETY: the library is loaded, and the workspace lives as long as the handle.
+        unsafe {
+            sys::cublasCreate_v2(&mut handle).or_fail("start")?;
+            let blas = Self { gpu, handle, stream, workspace, fused: OnceCell::new() };
+            // In this order: setting the stream forgets the workspace.
+            sys::cublasSetStream_v2(handle, stream.cast()).or_fail("join a stream")?;
+            let workspace = blas.workspace.address() as *mut c_void;
+            sys::cublasSetWorkspace_v2(handle, workspace, WORKSPACE_BYTES).or_fail("start")?;
+            Ok(blas)
+        }
+    }
+
+    #[rustfmt::skip] // One matrix a line.
+    pub fn gemm(&self, gemm: &Gemm) -> Result<()> {
+        self.gpu.bind()?;
+        let Gemm { a, b, c, .. } = gemm;
+        let (m, n, k) = (int(gemm.m)?, int(gemm.n)?, int(gemm.k)?);
+        let (alpha, beta) = (from_ref(&gemm.alpha).cast(), from_ref(&gemm.beta).cast());
+        let result = cudaDataType_t::CUDA_R_32F;
+        let factors = match gemm.precision {
+            Precision::F32 | Precision::Tf32 => result,
+            Precision::Bf16 => cudaDataType_t::CUDA_R_16BF,
+            Precision::F16 => cudaDataType_t::CUDA_R_16F,
+        };
+        let compute = match gemm.precision {
+            Precision::Tf32 => cublasComputeType_t::CUBLAS_COMPUTE_32F_FAST_TF32,
+            _ => cublasComputeType_t::CUBLAS_COMPUTE_32F,
+        };
+        let algorithm = sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT;
+        // SAFETY: alpha and beta are read before the call returns; the rest is device memory.
+        let status = unsafe {
+            if gemm.batches == 1 {
+                sys::cublasGemmEx(
+                    self.handle, a.operation(), b.operation(), m, n, k, alpha,
+                    a.pointer(), factors, int(a.leading)?,
+                    b.pointer(), factors, int(b.leading)?, beta,
+                    c.pointer(), result, int(c.leading)?,
+                    compute, algorithm,
+                )
+            } else {
+                sys::cublasGemmStridedBatchedEx(
+                    self.handle, a.operation(), b.operation(), m, n, k, alpha,
+                    a.pointer(), factors, int(a.leading)?, a.batch_stride as i64,
+                    b.pointer(), factors, int(b.leading)?, b.batch_stride as i64, beta,
+                    c.pointer(), result, int(c.leading)?, c.batch_stride as i64,
+                    int(gemm.batches)?, compute, algorithm,
+                )
+            }
+        };
+        status.or_fail("multiply matrices")
+    }
+
+    /// An f32 or TF32 product that also adds `bias` (`m` floats) to each column and, if asked,
+    /// applies ReLU. Gives `None`, having done nothing, where cuBLASLt is absent or cannot.
+    pub fn gemm_bias(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<Option<()>> {
+        self.gpu.bind()?;
+        match self.fused.get_or_init(|| Fused::new(self.stream, self.workspace.address()).ok()) {
+            Some(fused) => fused.gemm(gemm, bias, relu),
+            None => Ok(None),
+        }
+    }
+
+    /// `c = alpha * a + beta * b`, all `m` by `n`. With a transposed `a` and no `b`, a transpose.
+    #[rustfmt::skip] // One matrix a line.
+    pub fn geam(
+        &self,
+        [m, n]: [usize; 2],
+        (alpha, a): (f32, Matrix),
+        (beta, b): (f32, Matrix),
+        c: Matrix,
+    ) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: alpha and beta are read before the call returns; the rest is device memory.
+        let status = unsafe {
+            sys::cublasSgeam(
+                self.handle, a.operation(), b.operation(), int(m)?, int(n)?,
+                &alpha, a.pointer(), int(a.leading)?,
+                &beta, b.pointer(), int(b.leading)?,
+                c.pointer(), int(c.leading)?,
+            )
+        };
+        status.or_fail("add matrices")
+    }
+}
+
+impl Drop for Blas {
+    fn drop(&mut self) {
+        // SAFETY: we own the handle, and our stream has bound the thread.
+        unsafe { sys::cublasDestroy_v2(self.handle) };
+    }
+}
+
+fn int(size: usize) -> Result<i32> {
+    i32::try_from(size).map_err(|_| Error::Blas {
+        action: "take this matrix",
+        status: format!("a side of {size} does not fit an int"),
+    })
+}

@@ -1,0 +1,180 @@
+//! cuBLASLt: a product that adds a bias and applies ReLU before it stores its result.
+
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+use std::ffi::c_void;
+use std::ptr::{from_ref, null_mut};
+
+use cudarc::cublaslt::sys::{
+    self, cublasComputeType_t as Compute, cublasLtEpilogue_t as Epilogue,
+    cublasLtMatmulDescAttributes_t as Setting, cublasLtMatmulPreferenceAttributes_t as Wish,
+    cudaDataType_t::CUDA_R_32F,
+};
+use cudarc::driver::sys::CUstream;
+use rustc_hash::FxHashMap;
+
+use super::blas::WORKSPACE_BYTES;
+use super::error::Status;
+use super::libraries::Library;
+use super::{Gemm, Matrix, Precision, Result};
+
+const PLAN: &str = "plan a product";
+
+pub struct Fused {
+    handle: sys::cublasLtHandle_t,
+    stream: CUstream,
+    workspace: u64,
+    /// Choosing an algorithm costs more than a small product does. `None`: there is none.
+    plans: RefCell<FxHashMap<Key, Option<Plan>>>,
+}
+
+/// All that the choice of algorithm depends on. In place of its address, a matrix has its alignment.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    sizes: [usize; 3],
+    matrices: [Matrix; 3],
+    precision: Precision,
+    relu: bool,
+}
+
+struct Plan {
+    product: sys::cublasLtMatmulDesc_t,
+    layouts: [sys::cublasLtMatrixLayout_t; 3],
+    wishes: sys::cublasLtMatmulPreference_t,
+    algorithm: sys::cublasLtMatmulAlgo_t,
+}
+
+impl Fused {
+    pub fn new(stream: CUstream, workspace: u64) -> Result<Self> {
+        Library::CublasLt.load()?;
+        let mut handle = null_mut();
+        // SAFETY: the library is loaded.
+        unsafe { sys::cublasLtCreate(&mut handle) }.or_fail("start")?;
+        Ok(Self { handle, stream, workspace, plans: RefCell::default() })
+    }
+
+    #[rustfmt::skip] // One matrix a line.
+    pub fn gemm(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<Option<()>> {
+        if gemm.batches != 1 || !matches!(gemm.precision, Precision::F32 | Precision::Tf32) {
+            return Ok(None);
+        }
+        let Gemm { a, b, c, precision, .. } = *gemm;
+        let matrices = [a, b, Matrix { address: c.address | bias, ..c }]
+            .map(|matrix| Matrix { address: alignment(matrix.address), ..matrix });
+        let key = Key { sizes: [gemm.m, gemm.n, gemm.k], matrices, precision, relu };
+        let mut plans = self.plans.borrow_mut();
+        let plan = match plans.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Plan::new(self.handle, &key, bias)?),
+        };
+        let Some(plan) = plan else { return Ok(None) };
+        plan.set(Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias)?;
+        let [a_layout, b_layout, c_layout] = plan.layouts;
+        // SAFETY: the plan's handles are alive, and alpha and beta are read during the call.
+        let status = unsafe {
+            sys::cublasLtMatmul(
+                self.handle, plan.product, from_ref(&gemm.alpha).cast(),
+                a.pointer(), a_layout,
+                b.pointer(), b_layout, from_ref(&gemm.beta).cast(),
+                c.pointer(), c_layout,
+                c.pointer(), c_layout,
+                &plan.algorithm, self.workspace as *mut c_void, WORKSPACE_BYTES, self.stream.cast(),
+            )
+        };
+        status.or_fail("multiply matrices").map(Some)
+    }
+}
+
+impl Drop for Fused {
+    fn drop(&mut self) {
+        // SAFETY: we own the handle.
+        unsafe { sys::cublasLtDestroy(self.handle) };
+    }
+}
+
+/// The largest power of two, up to 256, that divides an address.
+fn alignment(address: u64) -> u64 {
+    1 << address.trailing_zeros().min(8)
+}
+
+impl Plan {
+    fn new(handle: sys::cublasLtHandle_t, key: &Key, bias: u64) -> Result<Option<Self>> {
+        let mut plan = Self::describe(key)?;
+        let [a, b, c] = key.matrices;
+        let epilogue = match key.relu {
+            true => Epilogue::CUBLASLT_EPILOGUE_RELU_BIAS,
+            false => Epilogue::CUBLASLT_EPILOGUE_BIAS,
+        };
+        plan.set(Setting::CUBLASLT_MATMUL_DESC_TRANSA, a.operation())?;
+        plan.set(Setting::CUBLASLT_MATMUL_DESC_TRANSB, b.operation())?;
+        plan.set(Setting::CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue)?;
+        plan.set(Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias)?;
+        plan.wish(Wish::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, WORKSPACE_BYTES as u64)?;
+        plan.wish(Wish::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, a.address as u32)?;
+        plan.wish(Wish::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, b.address as u32)?;
+        plan.wish(Wish::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, c.address as u32)?;
+        plan.wish(Wish::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, c.address as u32)?;
+
+        let (Self { product, layouts: [a, b, c], wishes, .. }, mut found) = (&plan, 0);
+        // SAFETY: the handles are alive; the result is plain numbers, for which zeros are valid.
+        let (status, best) = unsafe {
+            let mut best: sys::cublasLtMatmulHeuristicResult_t = std::mem::zeroed();
+            let choose = sys::cublasLtMatmulAlgoGetHeuristic;
+            (choose(handle, *product, *a, *b, *c, *c, *wishes, 1, &mut best, &mut found), best)
+        };
+        plan.algorithm = best.algo;
+        Ok((status.result().is_ok() && found > 0).then_some(plan))
+    }
+
+    fn describe(key: &Key) -> Result<Self> {
+        let [m, n, k] = key.sizes.map(|size| size as u64);
+        let compute = match key.precision {
+            Precision::Tf32 => Compute::CUBLAS_COMPUTE_32F_FAST_TF32,
+            _ => Compute::CUBLAS_COMPUTE_32F,
+        };
+        // SAFETY: a plan is pointers and numbers, for which zeros are valid, and each call gets a
+        // pointer to one of its fields.
+        unsafe {
+            let mut plan: Self = std::mem::zeroed();
+            sys::cublasLtMatmulDescCreate(&mut plan.product, compute, CUDA_R_32F).or_fail(PLAN)?;
+            sys::cublasLtMatmulPreferenceCreate(&mut plan.wishes).or_fail(PLAN)?;
+            let shapes = key.matrices.iter().zip([(m, k), (k, n), (m, n)]);
+            for (layout, (matrix, shape)) in plan.layouts.iter_mut().zip(shapes) {
+                let (rows, columns) = if matrix.transposed { (shape.1, shape.0) } else { shape };
+                let leading = matrix.leading as i64;
+                sys::cublasLtMatrixLayoutCreate(layout, CUDA_R_32F, rows, columns, leading)
+                    .or_fail(PLAN)?;
+            }
+            Ok(plan)
+        }
+    }
+
+    fn set<T>(&self, setting: Setting, value: T) -> Result<()> {
+        let value = from_ref(&value).cast();
+        // SAFETY: the value is as long as we say, and is copied.
+        unsafe { sys::cublasLtMatmulDescSetAttribute(self.product, setting, value, size_of::<T>()) }
+            .or_fail(PLAN)
+    }
+
+    fn wish<T>(&self, wish: Wish, value: T) -> Result<()> {
+        let value = from_ref(&value).cast();
+        // SAFETY: the value is as long as we say, and is copied.
+        unsafe {
+            sys::cublasLtMatmulPreferenceSetAttribute(self.wishes, wish, value, size_of::<T>())
+        }
+        .or_fail(PLAN)
+    }
+}
+
+impl Drop for Plan {
+    fn drop(&mut self) {
+        // SAFETY: we own these, and destroying a null handle does nothing.
+        unsafe {
+            sys::cublasLtMatmulDescDestroy(self.product);
+            sys::cublasLtMatmulPreferenceDestroy(self.wishes);
+            for layout in self.layouts {
+                sys::cublasLtMatrixLayoutDestroy(layout);
+            }
+        }
+    }
+}
