@@ -1,6 +1,112 @@
 //! The command line: arguments, subcommands and exit codes.
 
+mod arguments;
+mod bench;
+mod data;
+mod doctor;
+mod lessons;
+mod run_cuda;
+mod worker;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::thread;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+
+use self::arguments::{Arguments, Settings, Subcommand};
+use crate::repl::{self, Session};
+use crate::report::{Report, Sink};
+use crate::system::{files, interrupt, text};
+use crate::view::Terminal;
+
+/// Room for the deepest recursion that scripts and CUDA text are allowed. Only what is used is
+/// ever given real memory.
+const STACK_BYTES: usize = 256 << 20;
+
 /// Runs `learn` with the process's arguments.
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+pub fn main() -> ExitCode {
+    let arguments = Arguments::from_command_line();
+    let work = move || {
+        let terminal = Rc::new(Terminal::default());
+        run(arguments, terminal.clone())
+            .unwrap_or_else(|error| repl::report_error(&*terminal, &error).into())
+    };
+    match thread::Builder::new().name("learn".into()).stack_size(STACK_BYTES).spawn(work) {
+        Ok(thread) => thread.join().unwrap_or(ExitCode::FAILURE),
+        Err(error) => repl::report_error(
+            &Terminal::default(),
+            &anyhow::Error::new(error).context("cannot start"),
+        )
+        .into(),
+    }
+}
+
+/// What every subcommand is given.
+struct Environment {
+    /// The global flags. The device, the threads and the seed are already applied.
+    settings: Settings,
+    sink: Rc<dyn Sink>,
+}
+
+impl Environment {
+    /// A prompt with no input, for running scripts and commands.
+    fn session(&self) -> Rc<Session> {
+        Session::new(self.sink.clone(), self.settings.lessons.clone())
+    }
+
+    fn show(&self, report: Report) -> Result<()> {
+        self.sink.show(report)
+    }
+}
+
+fn run(arguments: Arguments, sink: Rc<dyn Sink>) -> Result<ExitCode> {
+    let Arguments { lines, settings, subcommand } = arguments;
+    if let Some(Subcommand::Worker(arguments)) = subcommand {
+        return worker::run(arguments);
+    }
+    // Without the handler, Ctrl-C still works: it ends the process.
+    let _ = ctrlc::set_handler(interrupt::request);
+    settings.apply()?;
+    let environment = Environment { settings, sink };
+    match subcommand {
+        Some(subcommand) => run_subcommand(subcommand, &environment),
+        None if lines.is_empty() => Ok(environment.session().read_stdin()?.into()),
+        None => {
+            let lines: Vec<String> =
+                lines.iter().map(|line| text::decode(line.as_encoded_bytes())).collect();
+            Ok(environment.session().read_text(&lines.join("\n")).into())
+        }
+    }
+}
+
+fn run_subcommand(subcommand: Subcommand, environment: &Environment) -> Result<ExitCode> {
+    let text = match subcommand {
+        Subcommand::Run { file, .. } if is_script(&file) => {
+            let script = files::read_text(&file)?;
+            environment.session().interpreter.run(&file.display().to_string(), &script)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        Subcommand::Run { file, cuda } => return run_cuda::run(&file, cuda, environment),
+        Subcommand::Course(subcommand) => return lessons::run(subcommand, environment),
+        Subcommand::Data(arguments) => return data::run(arguments, environment),
+        Subcommand::Bench(arguments) => return bench::run(arguments, environment),
+        Subcommand::Doctor(arguments) => return doctor::run(arguments, environment),
+        Subcommand::Worker(arguments) => return worker::run(arguments),
+        Subcommand::Reference => repl::reference(environment.session().interpreter.library()),
+        Subcommand::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "learn", &mut script);
+            String::from_utf8(script).context("the completion script is not text")?
+        }
+    };
+    environment.show(Report::Text(text))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_script(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    !["cu", "cuh", "cpp", "cc", "c"].iter().any(|cuda| extension == *cuda)
 }

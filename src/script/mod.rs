@@ -1,1 +1,58 @@
-//! The prompt's language: Rhai, with one file of bindings a topic.
+//! The prompt's language: Rhai, with one folder of bindings a topic.
+//!
+//! A topic registers each function once, with its signature, its help and an example that the
+//! tests run:
+//!
+//! ```text
+//! library.topic("Shapes", "Functions that rearrange a tensor's elements.");
+//! library.function("flip(x, dim?)", "Reverses one axis.", "flip(arange(3))", |call| {
+//!     call.get::<Tensor>(0)?.flip(call.get_or(1, 0)?)
+//! });
+//! ```
+//!
+//! `flip(x)`, `x.flip()` and `flip(x, dim=1)` then all work, and `:help flip`, completion and
+//! `docs/functions.md` all know of it.
+
+mod basics;
+mod call;
+mod data;
+mod display;
+mod engine;
+mod errors;
+mod interpreter;
+pub mod kernels;
+mod library;
+mod nn;
+mod paths;
+mod plots;
+mod signature;
+pub mod syntax;
+mod tensors;
+#[cfg(test)]
+pub mod testing;
+mod text;
+mod timing;
+mod value;
+mod variables;
+mod vision;
+
+pub use call::{Call, Launch, Options};
+pub use errors::{diagnostics, did_you_mean, is_closed_pipe, nearest};
+pub use interpreter::{Function, Interpreter, Snapshot};
+pub use library::{Entry, Library, Topic};
+pub use value::{FromValue, IntoValue, Object, Value, record};
+
+/// Everything that scripts can call, in the order that the help lists it.
+fn standard_library() -> Library {
+    let mut library = Library::default();
+    basics::register(&mut library);
+    tensors::register(&mut library);
+    nn::register(&mut library);
+    data::register(&mut library);
+    plots::register(&mut library);
+    kernels::register(&mut library);
+    timing::register(&mut library);
+    vision::register(&mut library);
+    text::register(&mut library);
+    library
+}

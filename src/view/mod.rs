@@ -1,1 +1,32 @@
 //! Draws report values as terminal text, Markdown and pictures.
+
+mod code;
+mod diagnostic;
+mod handout;
+mod look;
+pub mod plot;
+mod prose;
+mod table;
+mod terminal;
+
+pub use code::highlight;
+pub use handout::Handout;
+pub use look::{Look, palette};
+pub use terminal::Terminal;
+
+use crate::report::Report;
+
+/// The text of a report, with no newline at its end. A figure is only its path here, and progress
+/// is nothing: [`Terminal`] does more with both.
+pub fn render(report: &Report, look: Look) -> String {
+    match report {
+        Report::Text(text) => text.clone(),
+        Report::Prose(markdown) => prose::render(markdown, look),
+        Report::Code(language, source) => code::render(source, *language, look),
+        Report::Note(note) => look.paint(palette::QUIET, &look.wrap(note, "")),
+        Report::Table(table) => table::render(table, look),
+        Report::Figure(_, path) => format!("saved {}", path.display()),
+        Report::Diagnostic(diagnostic) => diagnostic::render(diagnostic, look),
+        Report::Progress(_) => String::new(),
+    }
+}

@@ -1,0 +1,121 @@
+//! The grammar of the command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, ValueEnum, ValueHint};
+
+use super::{bench, data, doctor, lessons, run_cuda, worker};
+
+const MAX_THREADS: i64 = 1024;
+
+const EXAMPLES: &str = "\
+Examples:
+  learn                        Open the prompt; then type :lesson 1
+  learn -c ':time matmul'      Run one line and exit
+  learn run reduce.cu          Run a CUDA program on the simulator
+  learn lesson 4 --all         Play lesson 4 straight through
+  learn data fetch mnist       Download the full MNIST
+  learn doctor                 See why the GPU is not in use
+
+Exit codes: 0 success, 1 an error, 2 bad usage, 3 the simulator found a mistake.
+LEARN_HOME=DIR keeps progress, caches and your own files under DIR.";
+
+/// Learn CUDA and deep learning at a prompt, with or without a GPU.
+#[derive(Parser)]
+#[command(name = "learn", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Run these lines as if typed, then exit
+    #[arg(short = 'c', value_name = "TEXT", allow_hyphen_values = true)]
+    pub lines: Vec<OsString>,
+
+    #[command(flatten)]
+    pub settings: Settings,
+
+    #[command(subcommand)]
+    pub subcommand: Option<Subcommand>,
+}
+
+impl Arguments {
+    /// Exits with code 2 on bad usage.
+    pub fn from_command_line() -> Self {
+        let arguments = Self::parse();
+        if !arguments.lines.is_empty() && arguments.subcommand.is_some() {
+            Self::command()
+                .error(ErrorKind::ArgumentConflict, "-c cannot be used with a subcommand")
+                .exit();
+        }
+        arguments
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum DeviceName {
+    /// The GPU if one works, or else the CPU
+    Auto,
+    /// Tensors on the CPU, kernels on the simulator
+    Cpu,
+    /// Everything on the GPU; an error if there is none
+    Gpu,
+    /// Everything on the simulator
+    Sim,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Settings {
+    /// Where tensors and kernels run
+    #[arg(long, global = true, value_enum, default_value = "auto")]
+    pub device: DeviceName,
+
+    /// How many CPU threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    pub threads: Option<u16>,
+
+    /// Make random numbers repeatable
+    #[arg(long, global = true, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// Add the lessons in this folder to the course
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub lessons: Vec<PathBuf>,
+}
+
+impl Settings {
+    pub fn apply(&self) -> Result<()> {
+        if let Some(threads) = self.threads {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+            pool.build_global().with_context(|| format!("cannot start {threads} threads"))?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    /// Run a .rhai script, or a whole .cu program
+    Run {
+        #[arg(value_hint = ValueHint::FilePath)]
+        file: PathBuf,
+        #[command(flatten)]
+        cuda: run_cuda::Arguments,
+    },
+    #[command(flatten)]
+    Course(lessons::Subcommand),
+    /// List, download or import data sets
+    Data(data::Arguments),
+    /// Time training steps or the kernel ladders
+    Bench(bench::Arguments),
+    /// Say what was found, what is missing, and the command that mends it
+    Doctor(doctor::Arguments),
+    /// Print the reference to every command and function, as Markdown
+    Reference,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(learn completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Run a learner's kernels on the GPU, for a prompt that must outlive their faults
+    #[command(hide = true)]
+    Worker(worker::Arguments),
+}

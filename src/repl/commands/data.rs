@@ -1,0 +1,5 @@
+//! The `:data` command.
+
+use super::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,138 @@
+//! `:help`, and the reference page that is made from the same texts.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+
+use super::{Command, Group, all};
+use crate::repl::Session;
+use crate::report::{Report, Table};
+use crate::script::{Entry, Library, did_you_mean};
+
+const LANGUAGE: &str = include_str!("language.md");
+
+pub fn show(session: &Session, subject: &str) -> Result<()> {
+    let library = session.interpreter.library();
+    if subject.is_empty() {
+        return session.show(Report::Prose(overview(library)));
+    }
+    let subject = subject.trim_start_matches('.').trim_end_matches("()");
+    let command = all().filter(|command| command.name() == subject.trim_start_matches(':'));
+    let mut sections: Vec<String> = command.map(command_page).collect();
+    sections.extend(library.named(subject).map(function_page));
+    match subject {
+        "language" => sections.push(LANGUAGE.to_owned()),
+        "commands" => sections.push(command_list()),
+        _ => {}
+    }
+    if !sections.is_empty() {
+        session.show(Report::Prose(sections.join("\n\n")))?;
+    }
+    if let Some(index) = library.topics.iter().position(|topic| key(&topic.title) == key(subject)) {
+        let topic = &library.topics[index];
+        session.show(Report::Prose(format!("## {}\n\n{}", topic.title, topic.introduction)))?;
+        return list(session, library.entries.iter().filter(|entry| entry.topic == index));
+    }
+    if sections.is_empty() { search(session, subject) } else { Ok(()) }
+}
+
+/// Everything that `:help` can be asked about.
+pub fn subjects(session: &Session, _: &str) -> Vec<String> {
+    let library = session.interpreter.library();
+    let names =
+        library.names().chain(all().map(|command| command.name())).chain(["language", "commands"]);
+    names.map(str::to_owned).chain(library.topics.iter().map(|topic| key(&topic.title))).collect()
+}
+
+/// What to type for a topic: `making-tensors`.
+fn key(title: &str) -> String {
+    title.to_lowercase().replace(',', "").replace(' ', "-")
+}
+
+fn overview(library: &Library) -> String {
+    let mut groups: BTreeMap<Group, Vec<String>> = BTreeMap::new();
+    for command in all() {
+        groups.entry(command.group).or_default().push(format!("`{}`", command.usage));
+    }
+    let rows =
+        groups.iter().map(|(group, usages)| format!("- **{group:?}:** {}\n", usages.join(" ")));
+    let topics: Vec<String> = library.topics.iter().map(|topic| key(&topic.title)).collect();
+    format!(
+        "{}\nAnything else is code, such as `x = randn(2, 3); x @ x.T`, or a CUDA kernel.\n\n\
+         `:help commands` and `:help language` say more. `:help NAME` explains one command or \
+         function, and `:help TOPIC` lists the functions of a topic: {}.",
+        rows.collect::<String>(),
+        topics.join(", ")
+    )
+}
+
+fn command_list() -> String {
+    let mut commands: Vec<&Command> = all().collect();
+    commands.sort_by_key(|command| command.group);
+    let row = |command: &Command| {
+        format!("| `{}` | {} |\n", command.usage.replace('|', "\\|"), first_sentence(command.help))
+    };
+    format!(
+        "| Command | What it does |\n| --- | --- |\n{}",
+        commands.into_iter().map(row).collect::<String>()
+    )
+}
+
+fn command_page(command: &Command) -> String {
+    format!("### `{}`\n\n{}", command.usage, command.help)
+}
+
+fn function_page(entry: &Entry) -> String {
+    format!(
+        "### `{}`\n\n{}\n\n```rhai\n{}\n```",
+        entry.signature.text,
+        entry.help,
+        entry.example.trim()
+    )
+}
+
+fn first_sentence(text: &str) -> String {
+    let paragraph = text.split("\n\n").next().unwrap_or(text).replace('\n', " ");
+    paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+}
+
+fn list<'a>(session: &Session, entries: impl Iterator<Item = &'a Entry>) -> Result<()> {
+    let mut table = Table::default().left("function").left("what it does");
+    entries
+        .for_each(|entry| table.row([entry.signature.text.clone(), first_sentence(&entry.help)]));
+    table.note("`:help NAME` has an example of each.");
+    session.show(Report::Table(table))
+}
+
+fn search(session: &Session, word: &str) -> Result<()> {
+    let wanted = word.to_lowercase();
+    let mentions = |entry: &&Entry| {
+        entry.signature.name.contains(&wanted) || entry.help.to_lowercase().contains(&wanted)
+    };
+    let mut found = session.interpreter.library().entries.iter().filter(mentions).peekable();
+    if found.peek().is_none() {
+        bail!("there is no help on `{word}`{}", did_you_mean(word, subjects(session, "")));
+    }
+    list(session, found)
+}
+
+/// The text of `docs/functions.md`.
+pub fn reference(library: &Library) -> String {
+    let link = |title: &str| format!("[{title}](#{})", key(title));
+    let contents: Vec<String> = library.topics.iter().map(|topic| link(&topic.title)).collect();
+    let mut sections = vec![format!(
+        "# Commands and functions\n\n\
+         `learn reference > docs/functions.md` makes this page from the texts that `:help` shows.\n\
+         In a signature, `name?` may be left out and `name...` takes any number of arguments.\n\
+         `f(x, y)` can also be written `x.f(y)`.\n\n{} · {}\n\n## Commands",
+        link("Commands"),
+        contents.join(" · ")
+    )];
+    sections.extend(all().map(command_page));
+    for (index, topic) in library.topics.iter().enumerate() {
+        sections.push(format!("## {}\n\n{}", topic.title, topic.introduction));
+        sections
+            .extend(library.entries.iter().filter(|entry| entry.topic == index).map(function_page));
+    }
+    sections.join("\n\n")
+}

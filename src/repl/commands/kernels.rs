@@ -1,0 +1,5 @@
+//! Commands that load, show and study kernels.
+
+use super::Command;
+
+pub const COMMANDS: &[Command] = &[];

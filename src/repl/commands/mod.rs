@@ -1,0 +1,92 @@
+//! The `:commands`. Each file lists its own, with their help and their completions.
+
+mod data;
+pub mod devices;
+mod general;
+pub mod help;
+mod kernels;
+pub mod lessons;
+mod timing;
+
+use anyhow::{Result, bail};
+
+use super::Session;
+pub use super::completion::{names as complete_code, paths as complete_path};
+use crate::script::did_you_mean;
+
+/// The rows of `:help`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    Lessons,
+    Exercises,
+    Devices,
+    Kernels,
+    Other,
+}
+
+pub struct Command {
+    /// As the help shows it: `:goto STEP`, `:help [TOPIC]`. If it is only a name, the command
+    /// refuses an argument; if it names one without brackets, it insists on one.
+    pub usage: &'static str,
+    pub group: Group,
+    /// Markdown. The first sentence stands alone in lists.
+    pub help: &'static str,
+    /// Takes the rest of the line, trimmed.
+    pub run: fn(&Session, &str) -> Result<()>,
+    /// What the argument may be, given what is typed of it. The caller filters the answer.
+    pub complete: fn(&Session, &str) -> Vec<String>,
+}
+
+impl Command {
+    pub fn name(&self) -> &'static str {
+        self.usage[1..].split(' ').next().unwrap_or_default()
+    }
+}
+
+/// For a command with nothing to offer.
+pub fn complete_nothing(_: &Session, _: &str) -> Vec<String> {
+    Vec::new()
+}
+
+pub fn all() -> impl Iterator<Item = &'static Command> {
+    [
+        lessons::COMMANDS,
+        devices::COMMANDS,
+        timing::COMMANDS,
+        kernels::COMMANDS,
+        data::COMMANDS,
+        general::COMMANDS,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// Runs a line that starts with a colon.
+pub fn run(session: &Session, line: &str) -> Result<()> {
+    let line = line.trim().trim_start_matches(':').trim_start();
+    let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let (command, argument) = (find(name)?, argument.trim());
+    let parameter = command.usage.split_once(' ').map(|(_, parameter)| parameter);
+    match parameter {
+        None if !argument.is_empty() => bail!("`{}` takes nothing after it", command.usage),
+        Some(parameter) if argument.is_empty() && !parameter.starts_with('[') => {
+            bail!("`:{name}` needs something after it\nhelp: write `{}`", command.usage)
+        }
+        _ => (command.run)(session, argument),
+    }
+}
+
+fn find(name: &str) -> Result<&'static Command> {
+    let name = match name {
+        "q" | "exit" => "quit",
+        "" | "h" | "?" => "help",
+        "n" => "next",
+        other => other,
+    };
+    if let Some(command) = all().find(|command| command.name() == name) {
+        return Ok(command);
+    }
+    let advice =
+        did_you_mean(&format!(":{name}"), all().map(|command| format!(":{}", command.name())));
+    bail!("there is no command `:{name}`{advice}\nhelp: `:help` lists the commands")
+}

@@ -1,0 +1,5 @@
+//! The `:time` command.
+
+use super::Command;
+
+pub const COMMANDS: &[Command] = &[];

@@ -1,0 +1,148 @@
+//! The line editor: history, completion, highlighting and entries of several lines.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+
+use anyhow::{Context, Result};
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::highlight::{CmdKind, Highlighter};
+use rustyline::history::FileHistory;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{CompletionType, Config, Helper, Hinter};
+
+use super::input::is_command;
+use super::{Session, completion};
+use crate::report::{Language, Report, Sink};
+use crate::script::syntax;
+use crate::system::interrupt::Interrupted;
+use crate::system::{folders, text};
+use crate::view::{self, Look, palette};
+
+const HISTORY_ENTRIES: usize = 2000;
+/// A paste larger than this is neither coloured nor kept in the history.
+const LARGE_PASTE: usize = 16 << 10;
+
+pub struct Editor {
+    editor: rustyline::Editor<Assistant, FileHistory>,
+    /// `None` once saving has failed.
+    history: Option<PathBuf>,
+    sink: Rc<dyn Sink>,
+}
+
+impl Editor {
+    pub fn new(session: &Rc<Session>) -> Result<Self> {
+        let config = Config::builder()
+            .max_history_size(HISTORY_ENTRIES)?
+            .completion_type(CompletionType::List)
+            .tab_stop(4)
+            .build();
+        let mut editor =
+            rustyline::Editor::with_config(config).context("cannot use this terminal")?;
+        editor.set_helper(Some(Assistant { session: Rc::downgrade(session) }));
+        let history = folders::state().join("history.txt");
+        if let Err(ReadlineError::Io(error)) = editor.load_history(&history)
+            && error.kind() == ErrorKind::InvalidData
+        {
+            // Left where it is, a damaged file would make every later save fail too.
+            let aside = history.with_extension("damaged");
+            if fs::rename(&history, &aside).is_ok() {
+                session.show(Report::Note(format!(
+                    "the history was damaged; it is kept as {}",
+                    aside.display()
+                )))?;
+            }
+        }
+        Ok(Self { editor, history: Some(history), sink: session.interpreter.sink() })
+    }
+
+    /// One entry, which may have several lines. `None` is Ctrl-D.
+    pub fn read(&mut self, prompt: &str) -> Result<Option<String>> {
+        let styled = Look::of_stdout().paint(palette::HEADING, prompt);
+        loop {
+            match self.editor.readline(&(prompt, &styled)) {
+                Ok(entry) => {
+                    self.remember(&entry)?;
+                    return Ok(Some(text::decode(entry.as_bytes())));
+                }
+                Err(ReadlineError::Eof) => return Ok(None),
+                Err(ReadlineError::Interrupted) => return Err(Interrupted.into()),
+                Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => {
+                    let note =
+                        "that input is not valid UTF-8; set the terminal's encoding to UTF-8";
+                    self.sink.show(Report::Note(note.into()))?;
+                }
+                Err(error) => return Err(error).context("cannot read from the terminal"),
+            }
+        }
+    }
+
+    /// Saves each entry at once, so that a crash or a second copy loses none.
+    fn remember(&mut self, entry: &str) -> Result<()> {
+        if entry.len() > LARGE_PASTE || !self.editor.add_history_entry(entry.trim_end())? {
+            return Ok(());
+        }
+        let Some(path) = self.history.take() else { return Ok(()) };
+        let folder = fs::create_dir_all(folders::state()).map_err(ReadlineError::Io);
+        match folder.and_then(|()| self.editor.append_history(&path)) {
+            Ok(()) => self.history = Some(path),
+            Err(error) => {
+                let note = format!(
+                    "the history will not be saved: cannot write {}: {error}",
+                    path.display()
+                );
+                self.sink.show(Report::Note(note))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Helper, Hinter)]
+struct Assistant {
+    session: Weak<Session>,
+}
+
+impl Completer for Assistant {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        at: usize,
+        _: &rustyline::Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let complete = |session: Rc<Session>| completion::complete(&session, &line[..at]);
+        Ok(self.session.upgrade().map(complete).unwrap_or_default())
+    }
+}
+
+impl Highlighter for Assistant {
+    fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
+        let look = Look::of_stdout();
+        if line.len() > LARGE_PASTE {
+            return line.into();
+        }
+        let name_end = if is_command(line) { line.find(' ').unwrap_or(line.len()) } else { 0 };
+        let (name, rest) = line.split_at(name_end);
+        [look.paint(palette::CODE, name), view::highlight(rest, Language::Script, look)]
+            .concat()
+            .into()
+    }
+
+    fn highlight_char(&self, line: &str, _: usize, kind: CmdKind) -> bool {
+        kind != CmdKind::MoveCursor && line.len() <= LARGE_PASTE && Look::of_stdout().colour
+    }
+}
+
+impl Validator for Assistant {
+    fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
+        let entry = context.input();
+        // Two empty lines are the way out of an entry whose brackets never close.
+        let waits = !is_command(entry) && !entry.ends_with("\n\n") && syntax::is_incomplete(entry);
+        Ok(if waits { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
+    }
+}

@@ -1,0 +1,290 @@
+//! Sets up Rhai: connects the library, the prompt's variables and the forms that `syntax` emits.
+
+use std::any::TypeId;
+use std::rc::{Rc, Weak};
+
+use anyhow::{Context, Result, anyhow, bail};
+use rhai::{
+    Array, Engine, EvalAltResult, FuncRegistration, ImmutableString, Module, NativeCallContext,
+    OptimizationLevel, Position, RhaiFunc, Token,
+};
+
+use super::errors::{Failure, Stop, to_rhai};
+use super::interpreter::State;
+use super::signature::{MAX_ARGUMENTS, Named};
+use super::syntax::{self, forms};
+use super::{Call, Entry, Interpreter, Launch, Library, Value};
+use crate::report::SourceText;
+use crate::system::interrupt;
+
+pub const MAX_CALL_DEPTH: usize = 1000;
+pub const MAX_NESTING: usize = 500;
+
+const ANY: TypeId = TypeId::of::<Value>();
+
+type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
+
+pub fn build(library: &Library, state: &Weak<State>) -> Engine {
+    let mut engine = Engine::new();
+    // The optimiser would fold away the places that errors point at.
+    engine.set_optimization_level(OptimizationLevel::None);
+    engine.set_max_call_levels(MAX_CALL_DEPTH);
+    engine.set_max_expr_depths(MAX_NESTING, MAX_NESTING);
+    engine.set_fail_on_invalid_map_property(true);
+    engine.set_module_resolver(rhai::module_resolvers::DummyModuleResolver);
+    engine.register_type_with_name::<Failure>("error");
+    for (symbol, precedence) in forms::OPERATORS {
+        engine.register_custom_operator(symbol, precedence).expect("these operators are free");
+    }
+    let mut natives = Natives { module: Module::new(), state: state.clone() };
+    natives.add_library(library);
+    natives.add_forms();
+    engine.register_global_module(natives.module.into());
+    add_callbacks(&mut engine, state);
+    engine
+}
+
+// Rhai marks its hooks as deprecated to say that they may change between versions.
+#[allow(deprecated)]
+fn add_callbacks(engine: &mut Engine, state: &Weak<State>) {
+    engine.on_parse_token(|token, _, _| match token {
+        Token::Reserved(word) if syntax::is_freed_word(&word) => {
+            Token::Identifier(Box::new(syntax::rhai_name(&word).as_ref().into()))
+        }
+        other => other,
+    });
+    let weak = state.clone();
+    engine.on_var(move |name, index, context| {
+        if index > 0 || context.scope().contains(name) {
+            return Ok(None);
+        }
+        resolve_variable(&upgrade(&weak)?, name)
+    });
+    let weak = state.clone();
+    engine.on_progress(move |_| {
+        if interrupt::check().is_err() {
+            return Some(Value::from(Stop::Interrupted));
+        }
+        let state = weak.upgrade()?;
+        let left = state.steps_left.get()?;
+        state.steps_left.set(Some(left.saturating_sub(1)));
+        (left == 0).then(|| Value::from(Stop::OutOfSteps))
+    });
+    engine.on_debug(|_, _, _| ());
+}
+
+fn upgrade(state: &Weak<State>) -> RhaiResult<Interpreter> {
+    state.upgrade().map(Interpreter).ok_or_else(|| "the prompt has closed".into())
+}
+
+fn resolve_variable(interpreter: &Interpreter, name: &str) -> RhaiResult<Option<Value>> {
+    let variables = &interpreter.0.variables;
+    let cell = match name.strip_prefix(forms::DECLARE) {
+        Some(name) => Some(variables.borrow_mut().declare(name)),
+        None => variables.borrow().cell(syntax::written_name(name)),
+    };
+    match cell {
+        Some(cell) if cell.is_locked() => {
+            Err(EvalAltResult::ErrorDataRace(name.to_owned(), Position::NONE).into())
+        }
+        Some(cell) => Ok(Some(cell)),
+        None => Ok(interpreter.function_named(syntax::written_name(name))),
+    }
+}
+
+/// The Rust functions that Rhai can call.
+struct Natives {
+    module: Module,
+    state: Weak<State>,
+}
+
+type Native = Rc<dyn Fn(&Interpreter, &NativeCallContext, Vec<Value>) -> RhaiResult<Value>>;
+
+fn native(run: impl Fn(&Interpreter, Vec<Value>) -> Result<Value> + 'static) -> Native {
+    Rc::new(move |interpreter, _, arguments| run(interpreter, arguments).map_err(to_rhai))
+}
+
+impl Natives {
+    fn add(&mut self, name: &str, types: &[TypeId], run: Native) {
+        let state = self.state.clone();
+        let func = Rc::new(move |context: Option<NativeCallContext>, values: &mut [&mut Value]| {
+            let arguments = values.iter().map(|value| value.flatten_clone()).collect();
+            run(&upgrade(&state)?, &context.ok_or("a call came without its context")?, arguments)
+        });
+        // "Pure" tells Rhai that `t[0].sum()` need not write `t[0]` back.
+        let function = RhaiFunc::Pure { func, has_context: true, is_pure: true, is_volatile: true };
+        FuncRegistration::new(name).set_into_module_raw(&mut self.module, types, function);
+    }
+
+    fn add_for_any_arguments(&mut self, name: &str, run: Native) {
+        for count in 0..=MAX_ARGUMENTS {
+            self.add(name, &[ANY; MAX_ARGUMENTS][..count], run.clone());
+        }
+    }
+
+    fn add_library(&mut self, library: &Library) {
+        for name in library.names() {
+            let owned = name.to_owned();
+            let run =
+                native(move |interpreter, arguments| dispatch(interpreter, &owned, arguments));
+            let rhai_name = syntax::rhai_name(name);
+            // Rhai prefers its own functions, whose types are exact. Its `log` is to base 10, and
+            // its way to print an array does not know our objects.
+            match name {
+                "log" => self.add(name, &[TypeId::of::<f64>()], run.clone()),
+                "to_string" => {
+                    self.add(name, &[TypeId::of::<Array>()], run.clone());
+                    self.add(name, &[TypeId::of::<rhai::Map>()], run.clone());
+                }
+                _ => {}
+            }
+            self.add_for_any_arguments(&rhai_name, run);
+        }
+        for (index, member) in library.members.iter().enumerate() {
+            let run = native(move |interpreter, arguments| {
+                let member = &interpreter.library().members[index];
+                (member.body)(&Call { interpreter, signature: &member.signature, arguments })
+            });
+            self.add(&member.rhai_name, &member.types, run);
+        }
+        for (&own, class) in &library.classes {
+            self.module.set_custom_type_raw(class.rust_name, class.name);
+            let join = native(|interpreter, sides| {
+                Ok([interpreter.text(&sides[0])?, interpreter.text(&sides[1])?].concat().into())
+            });
+            self.add("+", &[own, TypeId::of::<ImmutableString>()], join);
+            let state = self.state.clone();
+            self.module.set_iter_result(own, move |object| match items(&state, &object) {
+                Ok(items) => Box::new(items.into_iter().map(Ok)),
+                Err(error) => Box::new(std::iter::once(Err(error))),
+            });
+        }
+    }
+
+    fn add_forms(&mut self) {
+        self.add_for_any_arguments(forms::CALL, Rc::new(call_variable));
+        self.add(
+            forms::LOOK_UP,
+            &[ANY],
+            native(|interpreter, name| {
+                Ok(interpreter.get(&name[0].to_string()).unwrap_or_default())
+            }),
+        );
+        self.add(forms::COPY, &[ANY], native(|_, mut value| Ok(value.remove(0))));
+        self.add(
+            forms::NAMED,
+            &[ANY; 2],
+            native(|_, mut sides| {
+                Ok(Value::from(Named { name: sides[0].to_string(), value: sides[1].take() }))
+            }),
+        );
+        self.add(
+            forms::NEGATE,
+            &[ANY; 2],
+            Rc::new(|_, context, mut sides| {
+                context.call_native_fn_raw("-", false, &mut [&mut sides[1]])
+            }),
+        );
+        self.add(
+            forms::SLICE,
+            &[ANY],
+            native(|_, mut bounds| {
+                Ok(Value::from(forms::Slice(bounds[0].take().into_array().unwrap_or_default())))
+            }),
+        );
+        self.add(
+            forms::SUBSCRIPTS,
+            &[ANY],
+            native(|_, mut parts| {
+                Ok(Value::from(forms::Subscripts(parts[0].take().into_array().unwrap_or_default())))
+            }),
+        );
+        self.module.set_custom_type::<forms::Slice>("slice");
+        self.module.set_custom_type::<forms::Subscripts>("list of indices");
+        self.module.set_custom_type::<Named>("named argument");
+        self.add(
+            forms::CUDA,
+            &[ANY; 2],
+            native(|interpreter, parts| {
+                let define =
+                    interpreter.library().cuda_text.context("CUDA text cannot be run here")?;
+                define(interpreter, SourceText::new(parts[0].to_string(), parts[1].to_string()))
+            }),
+        );
+        self.add(forms::LAUNCH, &[ANY; 5], native(launch));
+    }
+}
+
+fn items(state: &Weak<State>, object: &Value) -> RhaiResult<Array> {
+    let interpreter = upgrade(state)?;
+    let refusal = || anyhow!("`for` cannot walk through {}", interpreter.describe(object));
+    interpreter.converted(object).and_then(|items| items.ok_or_else(refusal)).map_err(to_rhai)
+}
+
+/// Chooses among the functions of one name, and calls the one that fits.
+fn dispatch(interpreter: &Interpreter, name: &str, arguments: Vec<Value>) -> Result<Value> {
+    let first = arguments.first().map(Value::type_id);
+    let named = || interpreter.library().named(name);
+    let methods = named().filter(|entry| entry.receiver.is_some() && entry.receiver == first);
+    let functions = named().filter(|entry| entry.receiver.is_none());
+    // A method of another type comes last: the argument may convert, or the error will say why not.
+    let others = named().filter(|entry| entry.receiver.is_some() && entry.receiver != first);
+    let mut refusal = None;
+    for Entry { signature, body, .. } in methods.chain(functions).chain(others) {
+        if !arguments.iter().any(Value::is::<Named>) {
+            if signature.accepts(arguments.len()) {
+                return body(&Call { interpreter, signature, arguments });
+            }
+            continue;
+        }
+        match signature.arrange(arguments.clone()) {
+            Ok(arguments) if signature.accepts(arguments.len()) => {
+                return body(&Call { interpreter, signature, arguments });
+            }
+            Ok(_) => {}
+            Err(error) => refusal = refusal.or(Some(error)),
+        }
+    }
+    if let Some(error) = refusal {
+        return Err(error);
+    }
+    let forms: Vec<String> = named().map(|entry| format!("`{}`", entry.signature.text)).collect();
+    let count = arguments.len();
+    bail!(
+        "`{name}` cannot take {count} argument{}\nhelp: call it as {}; `:help {name}` has an example",
+        if count == 1 { "" } else { "s" },
+        forms.join(" or ")
+    )
+}
+
+/// `name(arguments)` where `name` is also a variable: the variable wins if it can be called.
+fn call_variable(
+    interpreter: &Interpreter,
+    context: &NativeCallContext,
+    mut values: Vec<Value>,
+) -> RhaiResult<Value> {
+    let [name, variable, arguments @ ..] = values.as_mut_slice() else {
+        return Err("a call needs something to call".into());
+    };
+    if let Some(pointer) = variable.read_lock::<rhai::FnPtr>() {
+        return pointer.call_raw(context, None, arguments);
+    }
+    if interpreter.is_callable(variable) {
+        return interpreter.call_value(variable, arguments.to_vec()).map_err(to_rhai);
+    }
+    let name = name.to_string();
+    context.call_fn_raw(syntax::rhai_name(&name), false, false, &mut Vec::from_iter(arguments))
+}
+
+fn launch(interpreter: &Interpreter, parts: Vec<Value>) -> Result<Value> {
+    let run = interpreter.library().launch.context("kernels cannot be launched here")?;
+    let given = |index: usize| Some(parts[index].clone()).filter(|part| !part.is_unit());
+    let launch = Launch {
+        name: parts[0].to_string(),
+        template_arguments: given(1).map(|text| text.to_string()),
+        kernel: given(2),
+        configuration: interpreter.read(&parts[3], "the launch's configuration")?,
+        arguments: interpreter.read(&parts[4], "the launch's arguments")?,
+    };
+    run(interpreter, launch)
+}

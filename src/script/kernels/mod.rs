@@ -1,0 +1,5 @@
+//! The learner's own kernels at the prompt.
+
+use super::Library;
+
+pub fn register(_library: &mut Library) {}

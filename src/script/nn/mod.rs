@@ -1,0 +1,5 @@
+//! Layers, optimizers and training at the prompt.
+
+use super::Library;
+
+pub fn register(_library: &mut Library) {}

@@ -1,0 +1,5 @@
+//! Plots at the prompt.
+
+use super::Library;
+
+pub fn register(_library: &mut Library) {}

@@ -1,0 +1,82 @@
+//! A function's parameters, read from the signature that its help shows.
+
+use anyhow::{Result, bail};
+use rhai::Map;
+
+use super::{Value, did_you_mean};
+
+/// The most arguments that one call can have.
+pub const MAX_ARGUMENTS: usize = 12;
+
+/// An argument written as `name=value`.
+#[derive(Clone)]
+pub struct Named {
+    pub name: String,
+    pub value: Value,
+}
+
+/// `name(required, optional?, rest...)`. A parameter called `options` takes a map, and also
+/// collects the named arguments that match no other parameter.
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub text: String,
+    pub name: String,
+    parameters: Vec<String>,
+    required: usize,
+    variadic: bool,
+}
+
+impl Signature {
+    pub fn parse(text: &str) -> Self {
+        let (name, list) = text.split_once('(').unwrap_or((text, ""));
+        let written: Vec<&str> = (list.trim_end_matches(')').split(',').map(str::trim))
+            .filter(|parameter| !parameter.is_empty())
+            .collect();
+        Self {
+            text: text.to_owned(),
+            name: name.to_owned(),
+            required: written.iter().filter(|parameter| !parameter.ends_with(['?', '.'])).count(),
+            variadic: written.last().is_some_and(|parameter| parameter.ends_with("...")),
+            parameters: written.iter().map(|p| p.trim_end_matches(['?', '.']).to_owned()).collect(),
+        }
+    }
+
+    pub fn accepts(&self, count: usize) -> bool {
+        count >= self.required && (self.variadic || count <= self.parameters.len())
+    }
+
+    /// The name of the parameter that takes argument `index`.
+    pub fn parameter(&self, index: usize) -> Option<&str> {
+        let rest = self.parameters.last().filter(|_| self.variadic);
+        self.parameters.get(index).or(rest).map(String::as_str)
+    }
+
+    /// Moves named arguments to their places. A place that is passed over holds `()`.
+    pub fn arrange(&self, arguments: Vec<Value>) -> Result<Vec<Value>> {
+        let (named, mut placed): (Vec<_>, Vec<_>) =
+            arguments.into_iter().partition(Value::is::<Named>);
+        for Named { name, value } in named.into_iter().filter_map(Value::try_cast) {
+            let place = |wanted: &str| self.parameters.iter().position(|known| known == wanted);
+            let Some(index) = place(&name).or(place("options")) else {
+                let advice = did_you_mean(&name, &self.parameters);
+                bail!("`{}` has no parameter called `{name}`{advice}", self.text);
+            };
+            placed.resize(placed.len().max(index + 1), Value::UNIT);
+            let slot = &mut placed[index];
+            if self.parameters[index] != name {
+                if slot.is_unit() {
+                    *slot = Value::from_map(Map::new());
+                }
+                let Ok(mut options) = slot.as_map_mut() else {
+                    bail!("the options of `{}` must be a map such as #{{name: value}}", self.name);
+                };
+                options.insert(name.into(), value);
+            } else if slot.is_unit() {
+                *slot = value;
+            } else {
+                bail!("`{}` was given `{name}` twice", self.text);
+            }
+        }
+        Ok(placed)
+    }
+}

@@ -1,0 +1,115 @@
+//! Translates what the learner types into plain Rhai.
+//!
+//! | Typed | Rhai | Pass |
+//! | --- | --- | --- |
+//! | a line's end | `;` | [`statements`] |
+//! | `x = 1` with no `let`; `net(x)` | a declaration; a call of a variable | [`names`] |
+//! | `t[:, 0]`, `f(dim=1)`, `-x ** 2`, CUDA text, `<<<…>>>` | calls of [`forms`] | [`sugar`] |
+//!
+//! The translation remembers where each token came from, so errors point at what was typed.
+
+pub mod forms;
+mod lexer;
+mod names;
+mod pieces;
+mod statements;
+mod sugar;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use lexer::{Token, TokenKind, tokens};
+pub use statements::{continues_statement, ends_in_semicolon, is_incomplete};
+
+use crate::report::{Diagnostics, SourceText};
+
+pub const KEYWORDS: [&str; 21] = [
+    "break", "catch", "const", "continue", "do", "else", "false", "fn", "for", "if", "in", "let",
+    "loop", "return", "switch", "this", "throw", "true", "try", "until", "while",
+];
+
+/// Words that Rhai keeps for itself and learners need: `x.var()`, `net.eval()`, `shared = 0`.
+const FREED_WORDS: [&str; 29] = [
+    "async",
+    "await",
+    "case",
+    "debug",
+    "default",
+    "eval",
+    "exit",
+    "go",
+    "goto",
+    "is",
+    "match",
+    "module",
+    "new",
+    "nil",
+    "null",
+    "package",
+    "print",
+    "protected",
+    "public",
+    "shared",
+    "spawn",
+    "static",
+    "super",
+    "sync",
+    "thread",
+    "use",
+    "var",
+    "with",
+    "yield",
+];
+
+const FREED_PREFIX: &str = "__word_";
+
+pub fn is_freed_word(word: &str) -> bool {
+    FREED_WORDS.contains(&word)
+}
+
+/// The name under which Rhai knows a function that the learner calls `name`.
+pub fn rhai_name(name: &str) -> Cow<'_, str> {
+    // Rhai treats these by name even when they reach it as plain identifiers.
+    if matches!(name, "print" | "eval" | "debug") {
+        return format!("{FREED_PREFIX}{name}").into();
+    }
+    name.into()
+}
+
+/// The reverse of [`rhai_name`].
+pub fn written_name(name: &str) -> &str {
+    name.strip_prefix(FREED_PREFIX).unwrap_or(name)
+}
+
+/// A script as it was typed and as Rhai reads it.
+pub struct Translation {
+    pub source: Arc<SourceText>,
+    pub rhai: String,
+    /// For each token, where it starts in `rhai` and where it lies in `source`.
+    origins: Vec<(usize, Range<usize>)>,
+}
+
+impl Translation {
+    /// The token of the source that a position in the Rhai text came from.
+    pub fn locate(&self, position: rhai::Position) -> Option<Range<usize>> {
+        let (line, column) = (position.line()?, position.position().unwrap_or(1));
+        let line_start: usize = self.rhai.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let before: usize =
+            self.rhai[line_start..].chars().take(column - 1).map(char::len_utf8).sum();
+        let after = self.origins.partition_point(|(start, _)| *start <= line_start + before);
+        Some(self.origins.get(after.saturating_sub(1))?.1.clone())
+    }
+}
+
+/// `is_variable` tells which names the prompt already holds.
+pub fn translate(
+    source: Arc<SourceText>,
+    is_variable: &dyn Fn(&str) -> bool,
+) -> Result<Translation, Diagnostics> {
+    let mut pieces = statements::split(&source)?;
+    names::resolve(&mut pieces, is_variable);
+    sugar::expand(&mut pieces, &source)?;
+    let (rhai, origins) = pieces.join(&source.text);
+    Ok(Translation { source, rhai, origins })
+}

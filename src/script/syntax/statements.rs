@@ -1,0 +1,173 @@
+//! Decides where statements end, and whether the prompt should wait for another line.
+
+use std::sync::Arc;
+
+use super::pieces::Pieces;
+use super::{Token, TokenKind, tokens};
+use crate::report::{Diagnostic, Diagnostics, Language, SourceText};
+use crate::script::engine::MAX_NESTING;
+
+/// Words after which a block must come, on this line or the next.
+const BLOCK_WORDS: [&str; 10] =
+    ["if", "else", "for", "while", "loop", "do", "fn", "switch", "try", "catch"];
+
+/// The whole text, or the inside of one bracket.
+#[derive(Default)]
+struct Level<'a> {
+    open: Option<usize>,
+    holds_statements: bool,
+    /// The word, such as `if`, that still waits for its block.
+    waiting: Option<&'a str>,
+    /// The word that the last block here belonged to.
+    last_block: Option<&'a str>,
+}
+
+enum Flaw {
+    Unfinished(Token),
+    Stray(Token),
+    TooDeep(Token),
+}
+
+struct Splitter<'a> {
+    pieces: Pieces<'a>,
+    level: Level<'a>,
+    outer: Vec<Level<'a>>,
+}
+
+impl<'a> Splitter<'a> {
+    fn run(text: &'a str) -> Result<Self, Flaw> {
+        let level = Level { holds_statements: true, ..Level::default() };
+        let mut splitter = Self { pieces: Pieces::default(), level, outer: Vec::new() };
+        let mut new_line = false;
+        for token in tokens(text, Language::Script) {
+            match token.kind {
+                // Unfinished CUDA text is left for the CUDA compiler to explain.
+                TokenKind::Text | TokenKind::Comment if token.unfinished => {
+                    return Err(Flaw::Unfinished(token));
+                }
+                TokenKind::Comment => {}
+                TokenKind::Newline => new_line = true,
+                _ => {
+                    if splitter.ends_before(&token, &text[token.bytes.start..], new_line) {
+                        let end = splitter.pieces.0.last().map_or(0, |piece| piece.bytes.end);
+                        splitter.pieces.push(TokenKind::Symbol, ";", end..end);
+                    }
+                    splitter.take(&text[token.bytes.clone()], token)?;
+                    new_line = false;
+                }
+            }
+        }
+        Ok(splitter)
+    }
+
+    /// Whether a semicolon is understood before `next`, whose text starts `rest`.
+    fn ends_before(&self, next: &Token, rest: &str, new_line: bool) -> bool {
+        let Some(last) = self.pieces.0.last() else { return false };
+        if last.kind == TokenKind::Cuda || next.kind == TokenKind::Cuda {
+            return last.kind != next.kind && last.text != ";";
+        }
+        let complete = last.ends_operand() || matches!(last.text, "break" | "continue" | "return");
+        let waiting = self.level.waiting.is_some();
+        let continued = continues_statement(rest) || self.ends_do_loop(&rest[..next.bytes.len()]);
+        new_line && self.level.holds_statements && complete && !waiting && !continued
+    }
+
+    fn ends_do_loop(&self, word: &str) -> bool {
+        let after_block = self.pieces.previous_text(self.pieces.len()) == "}";
+        after_block && self.level.last_block == Some("do") && matches!(word, "while" | "until")
+    }
+
+    fn take(&mut self, text: &'a str, token: Token) -> Result<(), Flaw> {
+        let at = self.pieces.len();
+        let starts_block = BLOCK_WORDS.contains(&text)
+            && self.pieces.previous_text(at) != "."
+            && !self.ends_do_loop(text);
+        self.pieces.push(token.kind, text, token.bytes.clone());
+        match token.kind {
+            TokenKind::Word if starts_block => self.level.waiting = Some(text),
+            TokenKind::Symbol if text == ";" => self.level.waiting = None,
+            TokenKind::Open if self.outer.len() >= MAX_NESTING => return Err(Flaw::TooDeep(token)),
+            TokenKind::Open => {
+                if text == "{" {
+                    self.level.last_block = self.level.waiting.take();
+                }
+                let holds_statements = text == "{" && self.level.last_block != Some("switch");
+                let inner = Level { open: Some(at), holds_statements, ..Level::default() };
+                self.outer.push(std::mem::replace(&mut self.level, inner));
+            }
+            TokenKind::Close => {
+                let open = self.level.open.filter(|&open| closer(self.pieces.text(open)) == text);
+                let open = open.ok_or(Flaw::Stray(token))?;
+                (self.pieces[open].partner, self.pieces[at].partner) = (at, open);
+                self.level = self.outer.pop().unwrap_or_default();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn closer(open: &str) -> &'static str {
+    match open {
+        "(" => ")",
+        "[" => "]",
+        _ => "}",
+    }
+}
+
+/// The tokens of a script, with brackets paired and a semicolon after each statement.
+pub fn split(source: &Arc<SourceText>) -> Result<Pieces<'_>, Diagnostics> {
+    let (message, bytes) = match Splitter::run(&source.text) {
+        Ok(Splitter { pieces, level: Level { open: None, .. }, .. }) => return Ok(pieces),
+        Ok(Splitter { pieces, level: Level { open: Some(open), .. }, .. }) => {
+            (format!("this `{}` is never closed", pieces.text(open)), pieces[open].bytes.clone())
+        }
+        Err(Flaw::Unfinished(Token { kind, bytes, .. })) => {
+            let what = if kind == TokenKind::Comment { "comment" } else { "string" };
+            (format!("this {what} is never closed"), bytes.start..bytes.start)
+        }
+        Err(Flaw::Stray(Token { bytes, .. })) => {
+            (format!("this `{}` matches no open bracket", &source.text[bytes.clone()]), bytes)
+        }
+        Err(Flaw::TooDeep(Token { bytes, .. })) => {
+            (format!("brackets are nested too deeply: the limit is {MAX_NESTING} levels"), bytes)
+        }
+    };
+    Err(Diagnostic::error(None, message).label(source, bytes, "").into())
+}
+
+/// Whether more lines must follow before `text` can run.
+pub fn is_incomplete(text: &str) -> bool {
+    let Splitter { pieces, level, .. } = match Splitter::run(text) {
+        Ok(splitter) => splitter,
+        Err(flaw) => return matches!(flaw, Flaw::Unfinished(_)),
+    };
+    let Some(last) = pieces.0.last() else { return false };
+    if last.kind == TokenKind::Cuda {
+        return tokens(last.text, Language::Script).iter().any(|token| token.unfinished);
+    }
+    // Python's `for i in range(3):` gets its error at once, and does not swallow the next lines.
+    let waiting = level.waiting.is_some() && last.text != ":";
+    let dangling =
+        matches!(last.text, "=" | "+" | "-" | "*" | "/" | "@" | "**" | "&&" | "||" | ".");
+    level.open.is_some() || waiting || (dangling && pieces.len() > 1)
+}
+
+/// Whether a line that starts like this carries on the statement of the line before.
+pub fn continues_statement(line: &str) -> bool {
+    let line = line.trim_start();
+    let word = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
+    let is_comment = line.starts_with("//") || line.starts_with("/*");
+    let operator = line.starts_with(['.', '+', '*', '/', '@', '&', '?', '=', '<', '>', '}', ';']);
+    matches!(word, Some("else" | "catch"))
+        || (operator && !is_comment)
+        || ["- ", "|| ", "!="].iter().any(|start| line.starts_with(start))
+}
+
+pub fn ends_in_semicolon(text: &str) -> bool {
+    let matters = |token: &Token| !matches!(token.kind, TokenKind::Comment | TokenKind::Newline);
+    tokens(text, Language::Script)
+        .into_iter()
+        .rfind(matters)
+        .is_some_and(|token| &text[token.bytes] == ";")
+}

@@ -1,0 +1,5 @@
+//! Tensors at the prompt.
+
+use super::Library;
+
+pub fn register(_library: &mut Library) {}

@@ -1,0 +1,5 @@
+//! Text and sequence models at the prompt.
+
+use super::Library;
+
+pub fn register(_library: &mut Library) {}

@@ -1,0 +1,5 @@
+//! Timing at the prompt.
+
+use super::Library;
+
+pub fn register(_library: &mut Library) {}

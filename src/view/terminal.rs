@@ -1,0 +1,84 @@
+//! The sink that writes to standard output and standard error.
+
+use std::cell::RefCell;
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::look::is_dumb;
+use super::{Look, plot, render};
+use crate::report::{Progress, Report, Sink};
+
+/// Below this many columns the progress bar leaves out the time.
+const ROOMY: usize = 70;
+
+/// Results go to standard output; notes, diagnostics and progress to standard error.
+#[derive(Default)]
+pub struct Terminal {
+    bar: RefCell<Option<ProgressBar>>,
+}
+
+impl Sink for Terminal {
+    fn show(&self, report: Report) -> Result<()> {
+        match &report {
+            Report::Progress(progress) => self.advance(progress),
+            Report::Note(_) | Report::Diagnostic(_) => {
+                // If even standard error has gone, there is nobody left to tell.
+                let _ = self.write(io::stderr(), &render(&report, Look::of_stderr()));
+            }
+            Report::Figure(figure, path) => {
+                let (picture, look) = (plot::save(figure, path)?, Look::of_stdout());
+                if look.colour {
+                    self.print(plot::preview(&picture, look.prose_width()).trim_end_matches('\n'))?;
+                }
+                self.print(&render(&report, look))?;
+            }
+            Report::Text(text) => self.print(text)?,
+            _ => self.print(&render(&report, Look::of_stdout()))?,
+        }
+        Ok(())
+    }
+}
+
+impl Terminal {
+    fn print(&self, text: &str) -> Result<()> {
+        self.write(io::stdout().lock(), text).context("cannot write to standard output")
+    }
+
+    fn write(&self, mut stream: impl Write, text: &str) -> io::Result<()> {
+        let mut write = || stream.write_all(format!("{text}\n").as_bytes());
+        match &*self.bar.borrow() {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    fn advance(&self, progress: &Progress) {
+        let Progress::At { task, done, total, detail } = progress else {
+            return self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        };
+        if !io::stderr().is_terminal() || is_dumb() {
+            return;
+        }
+        let mut bar = self.bar.borrow_mut();
+        let bar = bar.get_or_insert_with(|| ProgressBar::new(*total).with_style(bar_style()));
+        if *done < bar.position() {
+            bar.reset();
+        }
+        bar.set_length(*total);
+        bar.set_prefix(task.clone());
+        bar.set_message(detail.clone());
+        bar.set_position(*done);
+    }
+}
+
+fn bar_style() -> ProgressStyle {
+    let look = Look::of_stderr();
+    let bar = if look.colour { "{wide_bar:.cyan}" } else { "{wide_bar}" };
+    let time =
+        if look.columns.is_some_and(|columns| columns >= ROOMY) { "  {eta} left" } else { "" };
+    let style =
+        ProgressStyle::with_template(&format!("{{prefix}} {bar} {{percent:>3}}% {{msg}}{time}"));
+    style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("━╸ ")
+}
