@@ -1,0 +1,311 @@
+//! Reverse-mode differentiation.
+//!
+//! An operation's output remembers its inputs and a closure that turns the output's gradient into
+//! theirs. [`Tensor::backward`] calls those closures from the newest to the oldest.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+
+use super::{Device, Tensor};
+
+type Backward = Box<dyn Fn(&Tensor, &mut Gradients) -> Result<()>>;
+
+pub struct Node {
+    /// Rises with time, so a node's is above those of all its inputs.
+    id: u64,
+    operation: String,
+    inputs: Vec<Tensor>,
+    input_versions: Vec<u64>,
+    /// `None` for a parameter, where gradients end.
+    backward: Option<Backward>,
+    frozen: Cell<bool>,
+    grad: RefCell<Option<Tensor>>,
+    row_grads: RefCell<Vec<RowGradient>>,
+}
+
+/// The gradient of a table of which only some rows were used.
+#[derive(Clone)]
+pub struct RowGradient {
+    /// `[slots]`: distinct row numbers, with -1 in an empty slot.
+    pub rows: Tensor,
+    /// `[slots, width]`: the gradient of each. An empty slot's is zero.
+    pub values: Tensor,
+}
+
+thread_local! {
+    static TRACKING: Cell<bool> = const { Cell::new(true) };
+    static NEXT_ID: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Does some work without building a graph.
+pub fn no_grad<T>(work: impl FnOnce() -> T) -> T {
+    let before = TRACKING.replace(false);
+    let result = work();
+    TRACKING.set(before);
+    result
+}
+
+impl Node {
+    fn new(operation: &str, inputs: &[&Tensor], backward: Option<Backward>) -> Rc<Self> {
+        Rc::new(Self {
+            id: NEXT_ID.replace(NEXT_ID.get() + 1),
+            operation: operation.to_owned(),
+            inputs: inputs.iter().copied().cloned().collect(),
+            input_versions: inputs.iter().map(|input| input.storage.version()).collect(),
+            backward,
+            frozen: Cell::new(false),
+            grad: RefCell::default(),
+            row_grads: RefCell::default(),
+        })
+    }
+
+    fn inputs_are_unchanged(&self) -> bool {
+        self.inputs.iter().map(|input| input.storage.version()).eq(self.input_versions.clone())
+    }
+}
+
+/// A long chain of nodes is taken apart in a loop, where recursion would overflow the stack.
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.backward = None;
+        let mut doomed = std::mem::take(&mut self.inputs);
+        while let Some(tensor) = doomed.pop() {
+            if let Some(mut node) = tensor.node.and_then(Rc::into_inner) {
+                doomed.append(&mut node.inputs);
+            }
+        }
+    }
+}
+
+/// Where an operation's gradient closure hands over the gradients of its inputs.
+pub struct Gradients<'a> {
+    inputs: &'a [Tensor],
+    waiting: &'a mut BTreeMap<u64, (Rc<Node>, Tensor)>,
+}
+
+impl Gradients<'_> {
+    pub fn wanted(&self, input: usize) -> bool {
+        self.inputs.get(input).is_some_and(Tensor::requires_grad)
+    }
+
+    /// Gives an input its gradient. `gradient` is called only if that is wanted.
+    ///
+    /// Nothing waits for a parameter's gradient but the optimizer, so on a GPU its `gradient` may
+    /// run beside the rest of the backward pass: it must write only to tensors that it makes.
+    pub fn give(&mut self, input: usize, gradient: impl FnOnce() -> Result<Tensor>) -> Result<()> {
+        let Some((tensor, node)) = self.receiver(input) else { return Ok(()) };
+        let checked = || {
+            let gradient = gradient()?;
+            ensure!(
+                gradient.shape() == tensor.shape(),
+                "a gradient has shape {:?}, but the value it belongs to has shape {:?}",
+                gradient.shape(),
+                tensor.shape()
+            );
+            Ok(gradient)
+        };
+        if node.backward.is_none() {
+            return aside(&node, || tensor.accumulate(&node, checked()?));
+        }
+        let total = match self.waiting.remove(&node.id) {
+            Some((_, earlier)) => earlier.add(&checked()?)?,
+            None => checked()?,
+        };
+        self.waiting.insert(node.id, (node, total));
+        Ok(())
+    }
+
+    /// Like [`Self::give`], for a table. The optimizer then updates only these rows.
+    pub fn give_rows(
+        &mut self,
+        input: usize,
+        gradient: impl FnOnce() -> Result<RowGradient>,
+    ) -> Result<()> {
+        match self.receiver(input) {
+            Some((_, node)) if node.backward.is_none() => aside(&node, || {
+                let gradient = gradient()?;
+                node.row_grads.borrow_mut().push(gradient);
+                Ok(())
+            }),
+            Some((table, _)) => self.give(input, || gradient()?.spread(table.shape()[0])),
+            None => Ok(()),
+        }
+    }
+
+    fn receiver(&self, input: usize) -> Option<(Tensor, Rc<Node>)> {
+        let tensor = self.inputs.get(input).filter(|tensor| tensor.requires_grad())?;
+        Some((tensor.clone(), tensor.node.clone()?))
+    }
+}
+
+/// All the work for one parameter goes to one branch, which keeps it in order.
+fn aside(parameter: &Node, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    match Device::current() {
+        Device::Cpu => work(),
+        Device::Cuda(gpu) => gpu.aside(parameter.id as usize, work),
+    }
+}
+
+impl Tensor {
+    /// A parameter with these values: a tensor that collects a gradient.
+    pub fn param(&self) -> Result<Self> {
+        Ok(Self { node: Some(Node::new("param", &[], None)), ..self.duplicate()? })
+    }
+
+    /// The same values, outside the graph.
+    pub fn detach(&self) -> Self {
+        self.with_layout(self.layout)
+    }
+
+    pub fn requires_grad(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| !node.frozen.get())
+    }
+
+    pub fn is_param(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| node.backward.is_none())
+    }
+
+    /// A frozen parameter gets no gradient, so training leaves it alone.
+    pub fn set_frozen(&self, frozen: bool) {
+        if let Some(node) = self.node.as_ref().filter(|_| self.is_param()) {
+            node.frozen.set(frozen);
+        }
+    }
+
+    /// Whether an operation on `inputs` will be differentiated, and so should save what that needs.
+    pub fn tracks(inputs: &[&Self]) -> bool {
+        TRACKING.get() && inputs.iter().any(|input| input.requires_grad())
+    }
+
+    /// Records that this is the output of `operation` on `inputs`. `backward` gets the output's
+    /// gradient, in any layout, and must not change it.
+    pub fn with_gradient(
+        mut self,
+        operation: &str,
+        inputs: &[&Self],
+        backward: impl Fn(&Self, &mut Gradients) -> Result<()> + 'static,
+    ) -> Self {
+        self.node =
+            Self::tracks(inputs).then(|| Node::new(operation, inputs, Some(Box::new(backward))));
+        self
+    }
+
+    /// A number that is the same for all clones of a tensor in a graph, and for nothing else.
+    pub fn id(&self) -> Option<u64> {
+        self.node.as_ref().map(|node| node.id)
+    }
+
+    /// The operation that made this tensor, and its inputs.
+    pub fn origin(&self) -> Option<(&str, &[Self])> {
+        self.node.as_ref().map(|node| (node.operation.as_str(), node.inputs.as_slice()))
+    }
+
+    /// The parameters that a gradient would reach from here, oldest first.
+    pub fn parameters(&self) -> Vec<Self> {
+        let (mut seen, mut unvisited) = (BTreeMap::new(), vec![self]);
+        while let Some(tensor) = unvisited.pop() {
+            if let Some(node) = tensor.node.as_ref().filter(|_| tensor.requires_grad())
+                && seen.insert(node.id, tensor).is_none()
+            {
+                unvisited.extend(&node.inputs);
+            }
+        }
+        seen.into_values().filter(|tensor| tensor.is_param()).cloned().collect()
+    }
+
+    /// Adds the gradient of this number to every parameter behind it. The values in between keep
+    /// theirs too, to be looked at.
+    pub fn backward(&self) -> Result<()> {
+        self.propagate(true)
+    }
+
+    /// Like [`Self::backward`], but only parameters keep a gradient, which saves memory.
+    pub fn backward_to_parameters(&self) -> Result<()> {
+        self.propagate(false)
+    }
+
+    fn propagate(&self, keep_all: bool) -> Result<()> {
+        ensure!(
+            self.numel() == 1,
+            "backward starts from one number, but this tensor has shape {:?}: \
+             take its .sum() or .mean() first",
+            self.shape()
+        );
+        ensure!(
+            self.requires_grad(),
+            "this value depends on no parameter, so it has no gradient: make one with param(...)"
+        );
+        no_grad(|| {
+            let mut waiting = BTreeMap::new();
+            Gradients { inputs: std::slice::from_ref(self), waiting: &mut waiting }
+                .give(0, || Self::unit()?.reshape(self.shape()))?;
+            while let Some((_, (node, gradient))) = waiting.pop_last() {
+                ensure!(
+                    node.inputs_are_unchanged(),
+                    "an input of `{}` was changed in place after it was used: \
+                     compute the loss again before calling backward",
+                    node.operation
+                );
+                if let Some(backward) = &node.backward {
+                    let mut to = Gradients { inputs: &node.inputs, waiting: &mut waiting };
+                    backward(&gradient, &mut to)?;
+                }
+                if keep_all {
+                    node.grad.replace(Some(gradient.duplicate()?));
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// A parameter's gradient is laid out like the parameter, and shares memory with nothing.
+    fn accumulate(&self, node: &Node, gradient: Self) -> Result<()> {
+        let total = match node.grad.take() {
+            Some(earlier) => earlier.add(&gradient)?,
+            None => gradient,
+        };
+        let total = if total.layout.matches(&self.layout) && Rc::strong_count(&total.storage) == 1 {
+            total
+        } else {
+            total.copied_into(Self::empty_like(self)?)?
+        };
+        node.grad.replace(Some(total));
+        Ok(())
+    }
+
+    /// The gradient that [`Self::backward`] left here.
+    pub fn grad(&self) -> Result<Option<Self>> {
+        let Some(node) = &self.node else { return Ok(None) };
+        for rows in node.row_grads.take() {
+            self.accumulate(node, rows.spread(self.shape()[0])?)?;
+        }
+        Ok(node.grad.borrow().clone())
+    }
+
+    /// The gradient as some rows, if that is all there is to it.
+    pub fn row_grad(&self) -> Option<RowGradient> {
+        let node = self.node.as_ref().filter(|node| node.grad.borrow().is_none())?;
+        match node.row_grads.borrow().as_slice() {
+            [only] => Some(only.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn zero_grad(&self) {
+        if let Some(node) = &self.node {
+            node.grad.take();
+            node.row_grads.take();
+        }
+    }
+}
+
+impl RowGradient {
+    /// The gradient of the whole table, which has `table_rows` rows.
+    fn spread(&self, table_rows: usize) -> Result<Tensor> {
+        // An empty slot adds its zeros to row 0.
+        self.values.add_rows_into(&self.rows.relu()?, table_rows)
+    }
+}

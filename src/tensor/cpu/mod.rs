@@ -1,0 +1,91 @@
+//! The CPU back end's tools: pooled memory, loops spread over cores and lanes, and the product.
+
+mod buffer;
+pub mod math;
+mod product;
+
+use rayon::prelude::*;
+
+pub use buffer::HostBuffer;
+pub use product::{Matrix, product};
+
+/// Below about this many simple operations, waking another thread costs more than it saves.
+const WORTH_A_THREAD: usize = 1 << 16;
+
+/// Runs `work` compiled for the widest vector instructions that this processor has.
+/// Mark the closure `#[inline(always)]`, or it stays compiled for the narrowest.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512dq+avx512vl+avx512bw+fma",
+    "x86_64+avx2+fma"
+))]
+pub fn vectorised<T, F: FnOnce() -> T>(work: F) -> T {
+    work()
+}
+
+/// How many of `items`, each costing about `cost` simple operations, one task should take.
+pub fn share(items: usize, cost: usize) -> usize {
+    let tasks = (items.saturating_mul(cost) / WORTH_A_THREAD).min(rayon::current_num_threads() * 2);
+    items.div_ceil(tasks.max(1)).max(1)
+}
+
+/// Hands `out` to `work` in pieces of whole rows, on several cores if that pays.
+/// `work` also gets the number of its first row. `cost` is the operations an element takes.
+pub fn for_rows(
+    out: &mut [f32],
+    width: usize,
+    cost: usize,
+    work: impl Fn(usize, &mut [f32]) + Sync,
+) {
+    if out.is_empty() {
+        return;
+    }
+    let rows = share(out.len() / width, width * cost);
+    let task = |(task, piece): (usize, &mut [f32])| {
+        vectorised(
+            #[inline(always)]
+            || work(task * rows, piece),
+        );
+    };
+    if rows * width >= out.len() {
+        task((0, out));
+    } else {
+        out.par_chunks_mut(rows * width).enumerate().for_each(task);
+    }
+}
+
+/// `out[i] = value(i)`
+pub fn fill(out: &mut [f32], value: impl Fn(usize) -> f32 + Sync) {
+    for_rows(
+        out,
+        1,
+        4,
+        #[inline(always)]
+        |first, piece| {
+            for (index, out) in piece.iter_mut().enumerate() {
+                *out = value(first + index);
+            }
+        },
+    );
+}
+
+/// `out[i] = value([a[i], b[i], ...])`
+pub fn map<const N: usize>(
+    out: &mut [f32],
+    inputs: [&[f32]; N],
+    value: impl Fn([f32; N]) -> f32 + Sync,
+) {
+    for_rows(
+        out,
+        1,
+        1,
+        #[inline(always)]
+        |first, piece| {
+            // Slices of one known length let the compiler drop the bounds checks.
+            let len = piece.len();
+            let inputs: [&[f32]; N] = std::array::from_fn(|k| &inputs[k][first..][..len]);
+            for index in 0..len {
+                piece[index] = value(std::array::from_fn(|k| inputs[k][index]));
+            }
+        },
+    );
+}

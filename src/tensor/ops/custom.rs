@@ -1,0 +1,33 @@
+//! Operations whose forward and backward passes come from outside the engine.
+
+use anyhow::{Result, ensure};
+
+use crate::tensor::Tensor;
+
+impl Tensor {
+    /// Makes `output` a differentiable function of `inputs`. `backward` turns the output's gradient
+    /// into one gradient for each input, or `None` where there is none.
+    pub fn custom(
+        name: &str,
+        inputs: &[&Self],
+        output: &Self,
+        backward: impl Fn(&Self) -> Result<Vec<Option<Self>>> + 'static,
+    ) -> Self {
+        let (count, owned_name) = (inputs.len(), name.to_owned());
+        output.detach().with_gradient(name, inputs, move |grad, to| {
+            // A copy, since code from outside may well write into what it is given.
+            let gradients = backward(&grad.copied_into(Self::empty(grad.shape())?)?)?;
+            ensure!(
+                gradients.len() == count,
+                "`{owned_name}` has {count} inputs, but its backward pass gave {} gradients",
+                gradients.len()
+            );
+            for (input, gradient) in gradients.into_iter().enumerate() {
+                if let Some(gradient) = gradient {
+                    to.give(input, || Ok(gradient.detach()))?;
+                }
+            }
+            Ok(())
+        })
+    }
+}

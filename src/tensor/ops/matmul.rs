@@ -1,0 +1,130 @@
+//! Matrix products: plain, transposed and batched.
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use crate::tensor::cpu::{self, Matrix};
+use crate::tensor::gpu::{Accelerator, Operand, Product};
+use crate::tensor::layout::broadcast_shape;
+use crate::tensor::{Device, Tensor};
+
+impl Tensor {
+    /// The product over the last two axes, broadcast over any before them. A vector counts as a
+    /// row on the left and as a column on the right.
+    pub fn matmul(&self, other: &Self) -> Result<Self> {
+        let (a, b) = (self.shape(), other.shape());
+        ensure!(
+            !a.is_empty() && !b.is_empty(),
+            "matmul cannot multiply shapes {a:?} and {b:?}: use * for a single number"
+        );
+        let (columns, rows) = (a[a.len() - 1], b[b.len().saturating_sub(2)]);
+        ensure!(
+            columns == rows,
+            "matmul cannot multiply shapes {a:?} and {b:?}: \
+             the left has {columns} columns, but the right has {rows} rows"
+        );
+        match (a.len(), b.len()) {
+            (_, 1) => self.matmul(&other.unsqueeze(1)?)?.squeeze(Some(-1)),
+            (1, _) => self.unsqueeze(0)?.matmul(other)?.squeeze(Some(-2)),
+            (2, 2) => self.product(other),
+            // One matrix for the whole batch: the batch is just more rows.
+            (rank, 2) => {
+                self.flatten(0, -2)?.product(other)?.reshape(&[&a[..rank - 1], &b[1..]].concat())
+            }
+            (left, right) => {
+                let batch = broadcast_shape("matmul", &a[..left - 2], &b[..right - 2])?;
+                let stacked = |x: &Self| {
+                    x.expand(&[&batch, &x.shape()[x.rank() - 2..]].concat())?.flatten(0, -3)
+                };
+                let out = stacked(self)?.product(&stacked(other)?)?;
+                out.reshape(&[&batch, &out.shape()[1..]].concat())
+            }
+        }
+    }
+
+    /// The product of two matrices, or of two equally tall stacks of them.
+    fn product(&self, other: &Self) -> Result<Self> {
+        let (a, b, last) = (self.detach(), other.detach(), self.rank() - 1);
+        let out = Self::empty(&[&a.shape()[..last], &b.shape()[last..]].concat())?;
+        out.write_product(&a, &b, false)?;
+        Ok(out.with_gradient("matmul", &[self, other], move |grad, to| {
+            to.give(1, || a.t()?.product(grad))?;
+            to.give(0, || grad.product(&b.t()?))
+        }))
+    }
+
+    /// `self = a b`, or `self += a b`, outside the graph. All three are matrices, or stacks of
+    /// them, and may be views. This one's rows are contiguous, and its storage is not the others'.
+    pub fn write_product(&self, a: &Self, b: &Self, accumulate: bool) -> Result<()> {
+        let (a, b) = (a.fit_for_product()?, b.fit_for_product()?);
+        let (batches, [rows, columns]) = (self.batches(), self.matrix(()).shape);
+        let depth = a.matrix(()).shape[1];
+        if self.numel() == 0 || depth == 0 {
+            return if accumulate { Ok(()) } else { self.assign(&Self::scalar(0.0)?) };
+        }
+        match Device::current() {
+            Device::Cpu => {
+                let (left, right, mut out) = (&*a.values()?, &*b.values()?, self.values_mut()?);
+                let (shapes, steps) = ([self, &a, &b].map(|x| x.matrix(())), [&a, &b].map(Self::batch_stride));
+                let one = |batch: usize, out: &mut [f32], parallel: bool| {
+                    let (a, b) = (&left[batch * steps[0]..], &right[batch * steps[1]..]);
+                    let (out, a, b) = (over(shapes[0], out), over(shapes[1], a), over(shapes[2], b));
+                    cpu::product(out, a, b, accumulate, parallel);
+                };
+                if batches > 1 && self.is_contiguous() {
+                    let tasks = out.par_chunks_mut(rows * columns).enumerate();
+                    let share = cpu::share(batches, rows * columns * depth / 8);
+                    tasks.with_min_len(share).for_each(|(batch, out)| one(batch, out, false));
+                } else {
+                    (0..batches).for_each(|k| one(k, &mut out[k * self.batch_stride()..], true));
+                }
+                Ok(())
+            }
+            Device::Cuda(gpu) => {
+                let [out, a, b] = [self, &a, &b].map(|x| x.operand(&gpu));
+                let (out, a, b) = (out?, a?, b?);
+                gpu.product(&Product { batches, rows, columns, depth, out, a, b, accumulate })
+            }
+        }
+    }
+
+    /// cuBLAS needs either the rows or the columns of a matrix to be contiguous.
+    pub(super) fn fit_for_product(&self) -> Result<Self> {
+        let Matrix { shape: [rows, columns], strides: [down, across], .. } = self.matrix(());
+        let fits = (across == 1 && down >= columns) || (down == 1 && across >= rows);
+        if fits { Ok(self.detach()) } else { self.detach().contiguous() }
+    }
+
+    /// The last two axes. The stride of an axis of size 1 means nothing, so it is made regular.
+    pub(super) fn matrix<T>(&self, values: T) -> Matrix<T> {
+        let axis = self.rank() - 2;
+        let shape = [self.shape()[axis], self.shape()[axis + 1]];
+        let strides = match (shape, [self.strides()[axis], self.strides()[axis + 1]]) {
+            ([1, 1], _) => [1, 1],
+            ([1, columns], [_, 1]) => [columns, 1],
+            ([1, _], [_, across]) => [1, across],
+            ([_, 1], [down, _]) => [down, 1],
+            (_, strides) => strides,
+        };
+        Matrix { values, shape, strides }
+    }
+
+    pub(super) fn operand(&self, gpu: &Rc<Accelerator>) -> Result<Operand> {
+        let (address, strides) = (self.address(gpu)?, self.matrix(()).strides);
+        Ok(Operand { address, strides, batch_stride: self.batch_stride() })
+    }
+
+    fn batches(&self) -> usize {
+        if self.rank() == 3 { self.shape()[0] } else { 1 }
+    }
+
+    fn batch_stride(&self) -> usize {
+        if self.batches() > 1 { self.strides()[0] } else { 0 }
+    }
+}
+
+fn over<T>(Matrix { shape, strides, .. }: Matrix<()>, values: T) -> Matrix<T> {
+    Matrix { values, shape, strides }
+}
