@@ -61,7 +61,7 @@ impl Device {
             DeviceChoice::Sim => Ok(SIMULATOR.with(Self::clone)),
             DeviceChoice::Gpu => CARD.with_borrow_mut(|card| match card {
                 Some(card) => Ok(card.clone()),
-                None => Ok(card.insert(Self::Cuda(Accelerator::card()?)).clone()),
+                None => Ok(card.insert(Self::Cuda(Accelerator::on_card()?)).clone()),
             }),
         }
     }

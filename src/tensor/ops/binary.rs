@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::tensor::cpu::{self, math};
+use crate::tensor::gpu::ByValue;
 use crate::tensor::layout::{Layout, Walk, broadcast_shape};
 use crate::tensor::{Device, Tensor, Unary};
 
@@ -122,7 +123,7 @@ impl Tensor {
             }
             Device::Cuda(gpu) => {
                 let function = function as u32;
-                gpu.launch_each("binary", "binary", count, &[&out, self, other, &function, &walk, &count])?;
+                gpu.launch_each("binary", "binary", count, &[&out, self, other, &function, &ByValue(walk), &count])?;
             }
         }
         if function as u32 >= Binary::Equal as u32 {

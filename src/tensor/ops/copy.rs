@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
+use crate::tensor::gpu::ByValue;
 use crate::tensor::layout::Walk;
 use crate::tensor::{Device, Tensor, cpu};
 
@@ -124,7 +125,7 @@ impl Tensor {
                 }
             }
             Device::Cuda(gpu) => {
-                gpu.launch_each("copy", "copy", count, &[&target, self, &walk, &count])?;
+                gpu.launch_each("copy", "copy", count, &[&target, self, &ByValue(walk), &count])?;
             }
         }
         Ok(target)

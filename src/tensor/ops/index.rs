@@ -2,13 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 
+use crate::tensor::gpu::ByValue;
 use crate::tensor::{Binary, Device, Tensor, cpu};
 
 /// How the output, seen as `[outer, picks, inner]`, draws on an input `[outer, length, inner]`.
 /// `Picking` in `gather.cu` is its twin.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Picking {
+struct Picking {
     picks: u32,
     length: u32,
     inner: u32,
@@ -42,7 +43,7 @@ impl Picking {
             }
             Device::Cuda(gpu) => {
                 let count = values.numel();
-                gpu.launch_each("gather", "scatter_add", count, &[&out, &values, indices, &self, &count])?;
+                gpu.launch_each("gather", "scatter_add", count, &[&out, &values, indices, &ByValue(self), &count])?;
             }
         }
         Ok(out)
@@ -129,7 +130,7 @@ impl Tensor {
             }
             Device::Cuda(gpu) => {
                 let count = out.numel();
-                gpu.launch_each("gather", "gather", count, &[&out, &x, &indices, &picking, &count])?;
+                gpu.launch_each("gather", "gather", count, &[&out, &x, &indices, &ByValue(picking), &count])?;
             }
         }
         Ok(out.with_gradient(name, &[self], move |grad, to| {

@@ -1,0 +1,33 @@
+// What lets a training step run without the host: it finds its own batch, and counts itself.
+
+struct Column {
+    float* batch;
+    const void* all;  // the whole data set's rows
+    int row_length;
+    int width;        // how much of each row the batch takes
+    int is_bytes;     // pictures are kept as bytes, a quarter of the memory
+    float scale;
+};
+
+// Along x, one block for each row of the batch; along z, one for each of the two columns.
+extern "C" __global__ void gather_batch(Column first, Column second, const float* order,
+                                        const float* cursor) {
+    Column column = blockIdx.z == 0 ? first : second;
+    long long row = order[(cursor ? (int)*cursor : 0) + blockIdx.x];
+    for (int k = blockIdx.y * blockDim.x + threadIdx.x; k < column.width; k += gridDim.y * blockDim.x) {
+        long long at = row * column.row_length + k;
+        column.batch[blockIdx.x * column.width + k] =
+            column.is_bytes ? ((const unsigned char*)column.all)[at] * column.scale
+                            : ((const float*)column.all)[at];
+    }
+}
+
+// One thread.
+extern "C" __global__ void tick(float* step, float* cursor, float* rate, float* losses,
+                                const float* rates, const float* loss, int rows) {
+    int now = *step;
+    losses[now] = *loss;
+    *rate = rates[now];
+    *step += 1.0f;
+    *cursor += rows;
+}
