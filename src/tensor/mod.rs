@@ -54,6 +54,11 @@ impl Tensor {
         self.layout.strides()
     }
 
+    /// How far into its storage the first element lies.
+    pub fn offset(&self) -> usize {
+        self.layout.span().start
+    }
+
     pub fn rank(&self) -> usize {
         self.shape().len()
     }

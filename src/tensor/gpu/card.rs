@@ -130,7 +130,13 @@ impl Launcher for Card {
         Ok(self.stream().blas()?.gemm(&as_gemm(product, tf32))?)
     }
 
-    fn product_with_bias(&self, product: &Product, tf32: bool, bias: u64, relu: bool) -> Result<bool> {
+    fn product_with_bias(
+        &self,
+        product: &Product,
+        tf32: bool,
+        bias: u64,
+        relu: bool,
+    ) -> Result<bool> {
         Ok(self.stream().blas()?.gemm_bias(&as_gemm(product, tf32), bias, relu)?.is_some())
     }
 

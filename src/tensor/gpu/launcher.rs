@@ -19,7 +19,13 @@ pub trait Launcher {
 
     fn launch(&self, name: KernelName, shape: LaunchShape, args: &[Arg]) -> Result<()>;
     fn product(&self, product: &Product, tf32: bool) -> Result<()>;
-    fn product_with_bias(&self, product: &Product, tf32: bool, bias: u64, relu: bool) -> Result<bool>;
+    fn product_with_bias(
+        &self,
+        product: &Product,
+        tf32: bool,
+        bias: u64,
+        relu: bool,
+    ) -> Result<bool>;
     fn synchronize(&self) -> Result<()>;
 
     /// Sends launches to a side branch, which first waits for the main one.

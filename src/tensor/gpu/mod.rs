@@ -100,7 +100,12 @@ impl Accelerator {
     }
 
     /// A product with a bias added to each row, and perhaps ReLU. Says whether it could be done.
-    pub(super) fn product_with_bias(&self, product: &Product, bias: u64, relu: bool) -> Result<bool> {
+    pub(super) fn product_with_bias(
+        &self,
+        product: &Product,
+        bias: u64,
+        relu: bool,
+    ) -> Result<bool> {
         self.note((product.rows, product.columns, product.depth, relu));
         self.launcher.product_with_bias(product, self.tf32(), bias, relu)
     }
@@ -165,7 +170,7 @@ pub trait ToArg {
 impl Tensor {
     /// Where this tensor's first element is on `gpu`.
     pub fn address(&self, gpu: &Rc<Accelerator>) -> Result<u64> {
-        Ok(gpu.address_of(&self.storage.block(gpu)?) + 4 * self.layout.span().start as u64)
+        Ok(gpu.address_of(&self.storage.block(gpu)?) + 4 * self.offset() as u64)
     }
 }
 

@@ -97,7 +97,10 @@ impl Accelerator {
         let (result, watch) = self.watching(true, step);
         let run = self.launcher.end_recording()?;
         result?;
-        Ok((Recording { run, _lasting: watch.lasting, _scratch: scratch }, watch.fingerprint.finish()))
+        Ok((
+            Recording { run, _lasting: watch.lasting, _scratch: scratch },
+            watch.fingerprint.finish(),
+        ))
     }
 
     fn watching(&self, is_recording: bool, step: &dyn Fn() -> Result<()>) -> (Result<()>, Watch) {

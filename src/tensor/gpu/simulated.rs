@@ -71,7 +71,8 @@ impl Launcher for Simulated {
         self.submit(move |machine| {
             let missing = || format!("{}.cu has no kernel `{}`", name.file, name.kernel);
             let kernel = program.kernel(name.kernel).with_context(missing)?;
-            let outcome = machine.launch(&program, kernel, shape, &args, LaunchOptions::default())?;
+            let outcome =
+                machine.launch(&program, kernel, shape, &args, LaunchOptions::default())?;
             ensure!(outcome.diagnostics.is_empty(), Diagnostics(outcome.diagnostics));
             Ok(())
         })
@@ -86,7 +87,9 @@ impl Launcher for Simulated {
         let mut args = Vec::from(operands.map(|operand| Arg::Pointer(operand.address)));
         args.extend(operands.map(strides));
         args.push(Arg::Bytes(vec![product.accumulate.into()]));
-        args.extend([product.rows, product.columns, product.depth, count].map(|n| Arg::I32(n as i32)));
+        args.extend(
+            [product.rows, product.columns, product.depth, count].map(|n| Arg::I32(n as i32)),
+        );
         let name = KernelName { file: "product", kernel: "product" };
         self.launch(name, LaunchShape::covering(count, THREADS_A_BLOCK), &args)
     }

@@ -32,8 +32,21 @@ pub enum Binary {
 impl Binary {
     pub fn name(self) -> &'static str {
         const NAMES: [&str; 15] = [
-            "add", "sub", "mul", "div", "pow", "remainder", "maximum", "minimum", "keep", "eq",
-            "ne", "lt", "le", "gt", "ge",
+            "add",
+            "sub",
+            "mul",
+            "div",
+            "pow",
+            "remainder",
+            "maximum",
+            "minimum",
+            "keep",
+            "eq",
+            "ne",
+            "lt",
+            "le",
+            "gt",
+            "ge",
         ];
         NAMES[self as usize]
     }
@@ -123,7 +136,12 @@ impl Tensor {
             }
             Device::Cuda(gpu) => {
                 let function = function as u32;
-                gpu.launch_each("binary", "binary", count, &[&out, self, other, &function, &ByValue(walk), &count])?;
+                gpu.launch_each(
+                    "binary",
+                    "binary",
+                    count,
+                    &[&out, self, other, &function, &ByValue(walk), &count],
+                )?;
             }
         }
         if function as u32 >= Binary::Equal as u32 {

@@ -43,7 +43,12 @@ impl Picking {
             }
             Device::Cuda(gpu) => {
                 let count = values.numel();
-                gpu.launch_each("gather", "scatter_add", count, &[&out, &values, indices, &ByValue(self), &count])?;
+                gpu.launch_each(
+                    "gather",
+                    "scatter_add",
+                    count,
+                    &[&out, &values, indices, &ByValue(self), &count],
+                )?;
             }
         }
         Ok(out)
@@ -80,8 +85,12 @@ impl Tensor {
     /// A table of `length` rows of zeros, with row `k` of this matrix added to row `rows[k]`.
     pub fn add_rows_into(&self, rows: &Self, length: usize) -> Result<Self> {
         let [picks, inner] = self.dims("adding rows", "[rows, width]")?;
-        let picking =
-            Picking { picks: picks as u32, length: length as u32, inner: inner as u32, index_each: 0 };
+        let picking = Picking {
+            picks: picks as u32,
+            length: length as u32,
+            inner: inner as u32,
+            index_each: 0,
+        };
         picking.scatter(self, &rows.contiguous()?, &[length, inner])
     }
 
@@ -89,7 +98,13 @@ impl Tensor {
     ///
     /// A recorded step cannot look at its values, so kernels also guard against bad indices, and
     /// answer them with NaN.
-    pub fn check_indices(&self, limit: usize, allowed: Option<usize>, got: &str, of: &str) -> Result<()> {
+    pub fn check_indices(
+        &self,
+        limit: usize,
+        allowed: Option<usize>,
+        got: &str,
+        of: &str,
+    ) -> Result<()> {
         let values = match Device::current() {
             Device::Cpu => self.to_vec()?,
             Device::Cuda(gpu) => gpu.peek(|| self.to_vec())?.unwrap_or_default(),
@@ -113,7 +128,8 @@ impl Tensor {
         shape: &[usize],
         index_each: bool,
     ) -> Result<Self> {
-        let (length, inner) = (self.shape()[axis], self.shape()[axis + 1..].iter().product::<usize>());
+        let (length, inner) =
+            (self.shape()[axis], self.shape()[axis + 1..].iter().product::<usize>());
         indices.check_indices(length, None, &format!("{name} got index"), "positions")?;
         let (x, indices) = (self.detach().contiguous()?, indices.detach().contiguous()?);
         let out = Self::empty(shape)?;
@@ -130,7 +146,12 @@ impl Tensor {
             }
             Device::Cuda(gpu) => {
                 let count = out.numel();
-                gpu.launch_each("gather", "gather", count, &[&out, &x, &indices, &ByValue(picking), &count])?;
+                gpu.launch_each(
+                    "gather",
+                    "gather",
+                    count,
+                    &[&out, &x, &indices, &ByValue(picking), &count],
+                )?;
             }
         }
         Ok(out.with_gradient(name, &[self], move |grad, to| {

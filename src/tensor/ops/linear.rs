@@ -38,7 +38,8 @@ impl Tensor {
         let operands: Vec<&Self> = [self, weight].into_iter().chain(bias).collect();
         let name = if relu { "linear+relu" } else { "linear" };
         Ok(y.clone().with_gradient(name, &operands, move |grad, to| {
-            let grad = if relu { Unary::Relu.gradient(&y, &y, grad)? } else { grad.fit_for_product()? };
+            let grad =
+                if relu { Unary::Relu.gradient(&y, &y, grad)? } else { grad.fit_for_product()? };
             to.give(1, || grad.t()?.matmul(&x))?;
             to.give(2, || grad.sum_to(&[outputs]))?;
             to.give(0, || grad.matmul(&w))

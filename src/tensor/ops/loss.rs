@@ -46,7 +46,8 @@ impl Tensor {
         );
         let target = &target.reshape(self.shape())?;
         let (x, count) = (self.dense()?, self.numel());
-        let (t, slope, loss) = (target.laid_out_like(&x)?, Self::empty_like(&x)?, Self::empty(&[])?);
+        let (t, slope, loss) =
+            (target.laid_out_like(&x)?, Self::empty_like(&x)?, Self::empty(&[])?);
         let scale = 1.0 / count as f32;
         match Device::current() {
             Device::Cpu => {
@@ -64,7 +65,8 @@ impl Tensor {
             }
             Device::Cuda(gpu) => {
                 let blocks = count.div_ceil(512).clamp(1, 1024);
-                let (parts, launch) = (Self::empty(&[blocks])?, LaunchShape::covering(blocks * 256, 256));
+                let (parts, launch) =
+                    (Self::empty(&[blocks])?, LaunchShape::covering(blocks * 256, 256));
                 gpu.launch(
                     "pointwise_loss",
                     "pointwise_loss",
@@ -97,17 +99,30 @@ impl Tensor {
         match Device::current() {
             Device::Cpu => {
                 let (x, labels) = (x.values()?, labels.values()?);
-                loss.values_mut()?[0] = cross_entropy(&mut slope.values_mut()?, &x, &labels, options);
+                loss.values_mut()?[0] =
+                    cross_entropy(&mut slope.values_mut()?, &x, &labels, options);
             }
             Device::Cuda(gpu) => {
                 let (rows, ignored) = (labels.numel(), ignore.map_or(f32::NAN, |id| id as f32));
                 let count = || labels.binary(Binary::NotEqual, &Self::scalar(ignored)?)?.sum();
-                let (counted, parts) = (ignore.map(|_| count()).transpose()?, Self::empty(&[rows])?);
+                let (counted, parts) =
+                    (ignore.map(|_| count()).transpose()?, Self::empty(&[rows])?);
                 gpu.launch(
                     "cross_entropy",
                     "cross_entropy",
                     block_a_row(rows, classes),
-                    &[&loss, &slope, &parts, &gpu.ticket()?, &x, &labels, &counted, &ignored, &smoothing, &classes],
+                    &[
+                        &loss,
+                        &slope,
+                        &parts,
+                        &gpu.ticket()?,
+                        &x,
+                        &labels,
+                        &counted,
+                        &ignored,
+                        &smoothing,
+                        &classes,
+                    ],
                 )?;
             }
         }
@@ -128,24 +143,25 @@ fn cross_entropy(slope: &mut [f32], x: &[f32], labels: &[f32], options: CrossEnt
     let scale = 1.0 / labels.iter().filter(|&&label| counts(label)).count().max(1) as f32;
     let spread = smoothing / classes as f32;
     let rows = slope.par_chunks_mut(classes).zip(x.par_chunks(classes)).zip(labels);
-    let losses = rows.with_min_len(cpu::share(labels.len(), classes * 4)).map(|((slope, x), &label)| {
-        if !counts(label) {
-            slope.fill(0.0);
-            return 0.0;
-        }
-        cpu::vectorised(
-            #[inline(always)]
-            || {
-                let (label, (max, sum)) = (label as usize, powers(slope, x));
-                let share = 1.0 / sum;
-                for slope in slope.iter_mut() {
-                    *slope = math::flush((math::flush(*slope) * share - spread) * scale);
-                }
-                slope[label] -= (1.0 - smoothing) * scale;
-                let all = if smoothing > 0.0 { spread * math::sum(x) } else { 0.0 };
-                sum.ln() + (max - (1.0 - smoothing) * x[label] - all)
-            },
-        )
-    });
+    let losses =
+        rows.with_min_len(cpu::share(labels.len(), classes * 4)).map(|((slope, x), &label)| {
+            if !counts(label) {
+                slope.fill(0.0);
+                return 0.0;
+            }
+            cpu::vectorised(
+                #[inline(always)]
+                || {
+                    let (label, (max, sum)) = (label as usize, powers(slope, x));
+                    let share = 1.0 / sum;
+                    for slope in slope.iter_mut() {
+                        *slope = math::flush((math::flush(*slope) * share - spread) * scale);
+                    }
+                    slope[label] -= (1.0 - smoothing) * scale;
+                    let all = if smoothing > 0.0 { spread * math::sum(x) } else { 0.0 };
+                    sum.ln() + (max - (1.0 - smoothing) * x[label] - all)
+                },
+            )
+        });
     math::sum(&losses.collect::<Vec<f32>>()) * scale
 }

@@ -67,10 +67,12 @@ impl Tensor {
         match Device::current() {
             Device::Cpu => {
                 let (left, right, mut out) = (&*a.values()?, &*b.values()?, self.values_mut()?);
-                let (shapes, steps) = ([self, &a, &b].map(|x| x.matrix(())), [&a, &b].map(Self::batch_stride));
+                let (shapes, steps) =
+                    ([self, &a, &b].map(|x| x.matrix(())), [&a, &b].map(Self::batch_stride));
                 let one = |batch: usize, out: &mut [f32], parallel: bool| {
                     let (a, b) = (&left[batch * steps[0]..], &right[batch * steps[1]..]);
-                    let (out, a, b) = (over(shapes[0], out), over(shapes[1], a), over(shapes[2], b));
+                    let (out, a, b) =
+                        (over(shapes[0], out), over(shapes[1], a), over(shapes[2], b));
                     cpu::product(out, a, b, accumulate, parallel);
                 };
                 if batches > 1 && self.is_contiguous() {

@@ -28,16 +28,25 @@ impl Tensor {
         let launch = block_a_row(self.numel() / width.max(1), width);
         match Device::current() {
             Device::Cpu => forward(&mut y.values_mut()?, &x.values()?, width, log),
-            Device::Cuda(gpu) => gpu.launch("softmax", "softmax", launch, &[&y, &x, &log, &width])?,
+            Device::Cuda(gpu) => {
+                gpu.launch("softmax", "softmax", launch, &[&y, &x, &log, &width])?
+            }
         }
         let name = if log { "log_softmax" } else { "softmax" };
         Ok(y.clone().with_gradient(name, &[self], move |grad, to| {
             to.give(0, || {
                 let (grad, out) = (grad.contiguous()?, Self::empty(y.shape())?);
                 match Device::current() {
-                    Device::Cpu => backward(&mut out.values_mut()?, &y.values()?, &grad.values()?, width, log),
+                    Device::Cpu => {
+                        backward(&mut out.values_mut()?, &y.values()?, &grad.values()?, width, log)
+                    }
                     Device::Cuda(gpu) => {
-                        gpu.launch("softmax", "softmax_backward", launch, &[&out, &grad, &y, &log, &width])?;
+                        gpu.launch(
+                            "softmax",
+                            "softmax_backward",
+                            launch,
+                            &[&out, &grad, &y, &log, &width],
+                        )?;
                     }
                 }
                 Ok(out)

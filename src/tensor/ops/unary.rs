@@ -65,6 +65,11 @@ macro_rules! each_function {
     };
 }
 
+/// Gives a function and its gradient their types.
+fn pair<F: Fn(f32) -> f32, G: Fn([f32; 3]) -> f32>(function: F, gradient: G) -> (F, G) {
+    (function, gradient)
+}
+
 fn sign(x: f32) -> f32 {
     if x == 0.0 { 0.0 } else { x.signum() }
 }
@@ -115,13 +120,18 @@ impl Unary {
                 let mut out = out.values_mut()?;
                 macro_rules! backward {
                     ($function:expr, $gradient:expr) => {
-                        cpu::map(&mut out, [&x, &y, &grad], $gradient)
+                        cpu::map(&mut out, [&x, &y, &grad], pair($function, $gradient).1)
                     };
                 }
                 each_function!(self, backward);
             }
             Device::Cuda(gpu) => {
-                gpu.launch_each("unary", "unary_backward", count, &[&out, &grad, x, y, &self, &count])?;
+                gpu.launch_each(
+                    "unary",
+                    "unary_backward",
+                    count,
+                    &[&out, &grad, x, y, &self, &count],
+                )?;
             }
         }
         Ok(out)
@@ -152,12 +162,14 @@ impl Tensor {
                 let (x, mut y) = (x.values()?, y.values_mut()?);
                 macro_rules! forward {
                     ($function:expr, $gradient:expr) => {
-                        apply(&mut y, &x, $function)
+                        apply(&mut y, &x, pair($function, $gradient).0)
                     };
                 }
                 each_function!(function, forward);
             }
-            Device::Cuda(gpu) => gpu.launch_each("unary", "unary", count, &[&y, &x, &function, &count])?,
+            Device::Cuda(gpu) => {
+                gpu.launch_each("unary", "unary", count, &[&y, &x, &function, &count])?
+            }
         }
         Ok(y.clone().with_gradient(function.name(), &[self], move |grad, to| {
             to.give(0, || function.gradient(&x, &y, grad))

@@ -94,7 +94,12 @@ pub fn apply(slots: &[Slot], rule: Rule, settings: Settings, controls: &Tensor) 
         Device::Cuda(gpu) => {
             for table in slots.chunks(TABLE_SLOTS).map(Table) {
                 let (rule, settings) = (rule as u32, ByValue(settings));
-                gpu.launch("update", "update", table.shape(), &[&table, &rule, &settings, controls, &squares])?;
+                gpu.launch(
+                    "update",
+                    "update",
+                    table.shape(),
+                    &[&table, &rule, &settings, controls, &squares],
+                )?;
             }
         }
     }
@@ -111,7 +116,12 @@ fn sum_of_squares(slots: &[Slot]) -> Result<Tensor> {
             .map(|table| {
                 let shape = table.shape();
                 let (sum, parts) = (Tensor::empty(&[])?, Tensor::empty(&[shape.grid[0] as usize])?);
-                gpu.launch("update", "sum_of_squares", shape, &[&table, &sum, &parts, &gpu.ticket()?])?;
+                gpu.launch(
+                    "update",
+                    "sum_of_squares",
+                    shape,
+                    &[&table, &sum, &parts, &gpu.ticket()?],
+                )?;
                 Ok(sum)
             })
             .collect(),
@@ -133,9 +143,11 @@ struct Step {
 impl Step {
     fn on_slot(self, slot: &Slot) -> Result<()> {
         let (mut weight, grad) = (slot.weight.values_mut()?, slot.grad.values()?);
-        let mut memories = slot.memories.iter().map(Tensor::values_mut).collect::<Result<Vec<_>>>()?;
+        let mut memories =
+            slot.memories.iter().map(Tensor::values_mut).collect::<Result<Vec<_>>>()?;
         let sparse = slot.rows.as_ref().map(Tensor::to_vec).transpose()?;
-        let width = if sparse.is_some() { slot.grad.shape()[1].max(1) } else { cpu::share(grad.len(), 4) };
+        let width =
+            if sparse.is_some() { slot.grad.shape()[1].max(1) } else { cpu::share(grad.len(), 4) };
 
         // Cut everything into equal pieces; a rule without a running figure gets empty ones.
         let mut cut = memories.iter_mut().map(|memory| memory.chunks_mut(width));
@@ -145,13 +157,15 @@ impl Step {
             .collect();
 
         if let Some(rows) = sparse {
-            for (&row, grad) in rows.iter().zip(grad.chunks(width)).filter(|(row, _)| **row >= 0.0) {
+            for (&row, grad) in rows.iter().zip(grad.chunks(width)).filter(|(row, _)| **row >= 0.0)
+            {
                 let (weight, [first, second]) = &mut pieces[row as usize];
                 self.on_piece(weight, grad, first, second);
             }
         } else {
-            (pieces.into_par_iter().zip(grad.par_chunks(width)))
-                .for_each(|((weight, [first, second]), grad)| self.on_piece(weight, grad, first, second));
+            (pieces.into_par_iter().zip(grad.par_chunks(width))).for_each(
+                |((weight, [first, second]), grad)| self.on_piece(weight, grad, first, second),
+            );
         }
         Ok(())
     }
@@ -225,7 +239,9 @@ impl ToArg for Table<'_> {
     fn to_arg(&self, gpu: &Rc<Accelerator>) -> Result<Arg> {
         let (mut bytes, mut ends, mut blocks) = (Vec::new(), [u32::MAX; TABLE_SLOTS], 0);
         for (Slot { weight, grad, rows, memories }, end) in self.0.iter().zip(&mut ends) {
-            for tensor in [Some(weight), Some(grad), memories.first(), memories.get(1), rows.as_ref()] {
+            for tensor in
+                [Some(weight), Some(grad), memories.first(), memories.get(1), rows.as_ref()]
+            {
                 bytes.extend(tensor.to_arg(gpu)?.bytes());
             }
             let width = if rows.is_some() { grad.shape()[1] } else { 0 };
