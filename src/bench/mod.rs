@@ -1,1 +1,32 @@
 //! Timing: the method, and the operations that `:time` compares.
+//!
+//! An [`Operation`] has a ladder of kernels and CPU versions to set beside them. [`Bench`] checks
+//! and times them, [`count`] runs them on the simulator, and a [`Recording`] stands in for the GPU
+//! where there is none. `docs/timing.md` explains the method.
+
+mod card;
+mod comparison;
+mod counts;
+pub mod kernels;
+mod measure;
+mod operation;
+mod operations;
+mod plan;
+mod recording;
+mod results;
+mod sweep;
+mod tables;
+#[cfg(test)]
+mod tests;
+pub mod timer;
+pub mod train;
+
+pub use comparison::Comparison;
+pub use counts::count;
+pub use measure::{Bench, Cpu, Request};
+pub use operation::{Operation, Size};
+pub use operations::{OPERATIONS, find};
+pub use recording::Recording;
+pub use results::{Measurement, Row};
+pub use sweep::Sweep;
+pub use tables::{duration, figure, median_and_spread};

@@ -1,14 +1,58 @@
-//! `learn bench`.
+//! `learn bench`: the benchmarks, and the recording that stands in for a GPU.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Environment;
+use crate::bench::{self, Bench, Recording};
+use crate::report::Report;
+use crate::system::files;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(subcommand)]
+    benchmark: Benchmark,
+}
 
-pub fn run(_arguments: Arguments, _environment: &Environment) -> Result<ExitCode> {
-    bail!("this subcommand is not built yet")
+#[derive(clap::Subcommand)]
+enum Benchmark {
+    /// Time one training step of each reference model
+    Train {
+        /// Print a line of JSON for each model
+        #[arg(long)]
+        json: bool,
+        /// Only these models
+        #[arg(long, value_delimiter = ',', value_name = "A,B")]
+        models: Vec<String>,
+    },
+    /// Time every rung of the kernel ladders, each against its peer
+    Kernels {
+        /// Print a line of JSON for each rung
+        #[arg(long)]
+        json: bool,
+        /// Only these ladders
+        #[arg(long, value_delimiter = ',', value_name = "A,B")]
+        ladders: Vec<String>,
+    },
+    /// Record this GPU's timings, in the form of assets/recordings/gpu.ron
+    Record {
+        /// Where to write them
+        file: PathBuf,
+    },
+}
+
+pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> {
+    let sink = &*environment.sink;
+    match arguments.benchmark {
+        Benchmark::Train { json, models } => bench::train::run(&models, json, sink)?,
+        Benchmark::Kernels { json, ladders } => bench::kernels::run(&ladders, json, sink)?,
+        Benchmark::Record { file } => {
+            let recording = Recording::make(&Bench::on_current_device(sink)?)?;
+            files::write_atomically(&file, recording.text()?.as_bytes())?;
+            environment.show(Report::Note(format!("wrote {}", file.display())))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -31,7 +31,7 @@ mod tensors;
 #[cfg(test)]
 pub mod testing;
 mod text;
-mod timing;
+pub mod timing;
 mod value;
 mod variables;
 mod vision;

@@ -1,0 +1,213 @@
+//! Checking and timing every version of an operation on this machine.
+
+use anyhow::{Result, bail};
+
+use super::card::Card;
+use super::operation::{DEVICE_COPY, Operation, Problem, Rung, Size};
+use super::plan::{Plan, poisoned};
+use super::results::{CPU_NAIVE, CPU_ONE_THREAD, CPU_TUNED, CardFacts, Measurement, Row};
+use super::timer;
+use crate::cuda::Gpu;
+use crate::report::{Progress, Report, Sink};
+use crate::system::interrupt;
+use crate::tensor::Device;
+
+/// Which of the CPU's versions to time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cpu {
+    None,
+    /// The naive loop, and the tuned version on all threads.
+    Extremes,
+    All,
+}
+
+/// What to time.
+#[derive(Clone)]
+pub struct Request {
+    pub operation: &'static Operation,
+    pub size: Size,
+    pub rungs: Vec<Rung>,
+    /// The GPU is timed with its copies whenever there is a CPU row to set that beside.
+    pub cpu: Cpu,
+}
+
+impl Request {
+    /// The whole ladder, at the operation's usual size unless another is given.
+    pub fn new(operation: &'static Operation, size: Option<Size>) -> Self {
+        let size = size.unwrap_or(operation.size_of_side(operation.sizes.default));
+        Self { operation, size, rungs: operation.rungs.to_vec(), cpu: Cpu::All }
+    }
+
+    /// The GPU's rungs alone, at a size that fills a large card.
+    pub fn large(operation: &'static Operation) -> Self {
+        let size = operation.size_of_side(operation.sizes.large);
+        Self { cpu: Cpu::None, ..Self::new(operation, Some(size)) }
+    }
+
+    pub fn brief(mut self) -> Self {
+        self.rungs.retain(|rung| !rung.is_on_request);
+        self
+    }
+
+    /// Keeps these rungs and their peers.
+    pub fn only(mut self, names: &[String]) -> Result<Self> {
+        let mut wanted = Vec::new();
+        for name in names {
+            let Some(rung) = self.operation.rungs.iter().find(|rung| rung.name == name) else {
+                let known: Vec<_> = self.operation.rungs.iter().map(|rung| rung.name).collect();
+                bail!(
+                    "`{}` has no rung `{name}`; it has {}",
+                    self.operation.name,
+                    known.join(", ")
+                );
+            };
+            wanted.extend([rung.name, rung.peer]);
+        }
+        self.rungs.retain(|rung| wanted.contains(&rung.name));
+        Ok(self)
+    }
+}
+
+/// This machine, ready to time things.
+pub struct Bench<'a> {
+    card: Option<Card>,
+    sink: &'a dyn Sink,
+}
+
+impl<'a> Bench<'a> {
+    /// `sink` hears of progress only.
+    pub fn new(gpu: Option<&'static Gpu>, sink: &'a dyn Sink) -> Result<Self> {
+        Ok(Self { card: gpu.map(Card::new).transpose()?, sink })
+    }
+
+    /// With the GPU only if tensors are using it, so that `--device cpu` means no GPU.
+    pub fn on_current_device(sink: &'a dyn Sink) -> Result<Self> {
+        Self::new(Device::current().is_gpu().then(Gpu::shared).transpose()?, sink)
+    }
+
+    pub fn card_name(&self) -> Option<&str> {
+        self.card.as_ref().map(|card| card.gpu.name.as_str())
+    }
+
+    pub fn measure(&self, request: &Request) -> Result<Measurement> {
+        let measurement = self.measure_rows(request);
+        self.sink.show(Report::Progress(Progress::Finished))?;
+        measurement
+    }
+
+    fn measure_rows(&self, request: &Request) -> Result<Measurement> {
+        let Request { operation, size, .. } = *request;
+        let (mut rows, mut remarks) = (Vec::new(), Vec::new());
+        let versions = cpu_versions(request, &mut remarks);
+        let rungs = if self.card.is_some() { &request.rungs[..] } else { &[] };
+        let announce = |done: usize, name: &str| {
+            interrupt::check()?;
+            let (done, total) = (done as u64, (versions.len() + rungs.len()) as u64);
+            let task = format!("timing {}", operation.name);
+            self.sink.show(Report::Progress(Progress::At {
+                task,
+                done,
+                total,
+                detail: name.into(),
+            }))
+        };
+
+        announce(0, "inputs and reference")?;
+        let problem = (operation.problem)(size);
+        for name in &versions {
+            announce(rows.len(), name)?;
+            rows.push(time_on_cpu(&*problem, name)?);
+        }
+        if let Some(card) = &self.card {
+            for rung in rungs {
+                announce(rows.len(), rung.name)?;
+                let plan = plan_of(&*problem, rung);
+                match why_not(card.gpu, rung, &plan) {
+                    Some(reason) => remarks.push(format!("{} is left out: {reason}.", rung.name)),
+                    None => rows.push(time_on_card(card, &*problem, rung, &plan, request.cpu)?),
+                }
+            }
+        }
+        let card = self.card.as_ref().map(|Card { gpu, .. }| CardFacts {
+            name: gpu.name.clone(),
+            peak_bandwidth: gpu.peak_bandwidth,
+        });
+        let (operation, cpu_threads) = (operation.name.into(), rayon::current_num_threads());
+        Ok(Measurement { operation, size, work: problem.work(), cpu_threads, card, rows, remarks })
+    }
+}
+
+fn cpu_versions(request: &Request, remarks: &mut Vec<String>) -> Vec<&'static str> {
+    let mut versions = match request.cpu {
+        Cpu::None => return Vec::new(),
+        Cpu::All if rayon::current_num_threads() > 1 => vec![CPU_NAIVE, CPU_ONE_THREAD, CPU_TUNED],
+        Cpu::All | Cpu::Extremes => vec![CPU_NAIVE, CPU_TUNED],
+    };
+    if !request.operation.can_run_naively(request.size) {
+        versions.remove(0);
+        remarks.push("The naive CPU loop is left out: it would take too long at this size.".into());
+    }
+    versions
+}
+
+fn time_on_cpu(problem: &dyn Problem, name: &str) -> Result<Row> {
+    let mut result = poisoned(problem.result_bytes());
+    let mut time = || {
+        timer::on_host(|| {
+            let result = std::hint::black_box(&mut result[..]);
+            if name == CPU_NAIVE {
+                problem.run_naive(result)
+            } else {
+                problem.run_tuned(result)
+            }
+            Ok(())
+        })
+    };
+    let (first, timing) = match name {
+        CPU_ONE_THREAD => rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(time)?,
+        _ => time()?,
+    };
+    let matches = Some(problem.error(&result) <= 1.0);
+    Ok(Row { name: name.into(), timing, first, launch: None, with_copies: None, matches })
+}
+
+pub(super) fn plan_of<'a>(problem: &'a dyn Problem, rung: &Rung) -> Plan<'a> {
+    if rung.name != DEVICE_COPY {
+        return problem.plan(rung.name);
+    }
+    // A copy reads and writes each byte, so half as many make the same traffic.
+    let (mut plan, bytes) = (Plan::default(), problem.work().bytes / 2);
+    plan.scratch::<u8>("from", bytes);
+    plan.scratch::<u8>("to", bytes);
+    plan.call(move |stream, addresses| stream.copy(addresses[1], addresses[0], bytes));
+    plan
+}
+
+/// Why this card cannot run a rung, if it cannot.
+pub(super) fn why_not(gpu: &Gpu, rung: &Rung, plan: &Plan) -> Option<String> {
+    if rung.uses_tensor_cores && gpu.capability < (8, 0) {
+        return Some("it needs compute capability 8.0 or more".into());
+    }
+    let shared = plan.launches().map(|launch| launch.shape.shared_bytes).max()?;
+    (shared > gpu.max_shared_bytes).then(|| format!("it needs {shared} bytes of shared memory"))
+}
+
+fn time_on_card(
+    card: &Card,
+    problem: &dyn Problem,
+    rung: &Rung,
+    plan: &Plan,
+    beside: Cpu,
+) -> Result<Row> {
+    let mut loaded = card.load(plan)?;
+    let first = timer::clock(|| loaded.first_run())?;
+    let (mut matches, mut with_copies) = (None, None);
+    if rung.name != DEVICE_COPY {
+        matches = Some(rung.accepts(problem.error(&loaded.result()?)));
+        if beside != Cpu::None {
+            with_copies = Some(loaded.time_with_copies()?.median);
+        }
+    }
+    let (timing, launch) = loaded.time()?;
+    Ok(Row { name: rung.name.into(), timing, first, launch: Some(launch), with_copies, matches })
+}

@@ -1,0 +1,214 @@
+//! What `:time` can time: an operation, its ladder of rungs, and a problem to try them on.
+
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::plan::Plan;
+use super::tables::grouped;
+
+/// The name of the peer that moves the operation's bytes and does nothing else.
+pub const DEVICE_COPY: &str = "device_copy";
+
+pub struct Operation {
+    pub name: &'static str,
+    /// What the size counts, in the plural.
+    pub elements: &'static str,
+    /// 1 for an array, 2 for a plane, 3 for a matrix product.
+    pub dimensions: usize,
+    pub unit: Unit,
+    pub sizes: Sizes,
+    /// From the simplest up, and then the libraries' versions.
+    pub rungs: &'static [Rung],
+    /// The rung that stands for the GPU in a sweep.
+    pub swept: &'static str,
+    /// Draws fresh random inputs.
+    pub problem: fn(Size) -> Box<dyn Problem>,
+}
+
+/// Each is the length of every side.
+pub struct Sizes {
+    pub default: usize,
+    /// Fills a large card: the size of `learn bench kernels`.
+    pub large: usize,
+    /// Takes the simulator a moment.
+    pub simulated: usize,
+    /// Beyond this the naive CPU loop would take many seconds.
+    pub naive_limit: usize,
+    pub limit: usize,
+    pub sweep: &'static [usize],
+}
+
+/// What an operation's speed is best told in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Bytes,
+    Flops,
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bytes => "GB/s",
+            Self::Flops => "GFLOP/s",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rung {
+    pub name: &'static str,
+    /// The rung that this one is measured against.
+    pub peer: &'static str,
+    /// Whether it is a call to one of NVIDIA's libraries, and not a kernel of ours.
+    pub is_library: bool,
+    /// Whether it rounds to TF32, which needs a real card of compute capability 8.0.
+    pub uses_tensor_cores: bool,
+    /// Whether to leave it out unless the whole ladder is asked for.
+    pub is_on_request: bool,
+}
+
+impl Rung {
+    pub const fn new(name: &'static str, peer: &'static str) -> Self {
+        Self { name, peer, is_library: false, uses_tensor_cores: false, is_on_request: false }
+    }
+
+    pub const fn library(name: &'static str, peer: &'static str) -> Self {
+        Self { is_library: true, ..Self::new(name, peer) }
+    }
+
+    pub const fn on_request(self) -> Self {
+        Self { is_on_request: true, ..self }
+    }
+
+    pub const fn on_tensor_cores(self) -> Self {
+        Self { uses_tensor_cores: true, ..self }
+    }
+
+    pub fn is_portable(&self) -> bool {
+        !self.is_library && !self.uses_tensor_cores
+    }
+
+    /// Whether an error from [`Problem::error`] is no more than this rung's rounding.
+    pub fn accepts(&self, error: f64) -> bool {
+        error <= if self.uses_tensor_cores { 200.0 } else { 1.0 }
+    }
+}
+
+/// Length; or rows and columns; or the m, n and k of a product. Sides that are not used are 1.
+pub type Size = [usize; 3];
+
+/// The least that any version must do.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    /// Each input read once and each output written once.
+    pub bytes: usize,
+    pub flops: usize,
+}
+
+/// Random inputs of one size, with every way to compute their result.
+pub trait Problem: Sync {
+    fn work(&self) -> Work;
+
+    fn result_bytes(&self) -> usize;
+
+    /// The loop that anyone would write first.
+    fn run_naive(&self, result: &mut [u32]);
+
+    /// A good CPU version, on as many threads as the current rayon pool has.
+    fn run_tuned(&self, result: &mut [u32]);
+
+    fn plan(&self, rung: &str) -> Plan<'_>;
+
+    /// The worst distance from a reference in f64 or exact integers, where 1 is as much as f32
+    /// rounding can explain.
+    fn error(&self, result: &[u32]) -> f64;
+}
+
+impl Operation {
+    pub fn size_of_side(&self, side: usize) -> Size {
+        std::array::from_fn(|axis| if axis < self.dimensions { side } else { 1 })
+    }
+
+    /// Reads `4096`, `1e6`, `2^20`, `1,000,000` or `300x200`.
+    pub fn parse_size(&self, text: &str) -> Result<Size> {
+        let mut sides = Vec::new();
+        for side in text.split(['x', 'X', '×']) {
+            let Some(side) = parse_number(side) else {
+                bail!("`{text}` is not a size: write a whole number, such as 1000, 1e6 or 2^20");
+            };
+            let limit = self.sizes.limit;
+            ensure!(
+                (1.0..=limit as f64).contains(&side),
+                "`{}` takes sizes from 1 to {limit}, not {text}",
+                self.name
+            );
+            sides.push(side as usize);
+        }
+        if let [side] = sides[..] {
+            return Ok(self.size_of_side(side));
+        }
+        let forms = ["N", "N or ROWSxCOLUMNS", "N or MxNxK"][self.dimensions - 1];
+        ensure!(sides.len() == self.dimensions, "a size for `{}` is {forms}", self.name);
+        Ok(std::array::from_fn(|axis| sides.get(axis).copied().unwrap_or(1)))
+    }
+
+    /// Such as "matmul, 512 × 512 × 512 floats".
+    pub fn describe(&self, size: Size) -> String {
+        let sides: Vec<_> =
+            size[..self.dimensions].iter().map(|&side| grouped(side as u64)).collect();
+        format!("{}, {} {}", self.name, sides.join(" × "), self.elements)
+    }
+
+    pub fn can_run_naively(&self, size: Size) -> bool {
+        elements(size) <= elements(self.size_of_side(self.sizes.naive_limit))
+    }
+}
+
+pub fn elements(size: Size) -> usize {
+    size.iter().product()
+}
+
+fn parse_number(text: &str) -> Option<f64> {
+    let text = text.trim().replace(['_', ','], "");
+    let value = match text.split_once('^') {
+        Some((base, power)) => base.parse::<f64>().ok()?.powi(power.parse().ok()?),
+        None => text.parse().ok()?,
+    };
+    (value.floor() == value).then_some(value)
+}
+
+/// Fresh values from `draw`. Zeros or tidy inputs would hide mistakes, and can even run faster.
+pub fn random<T: Copy + Default + Send>(
+    count: usize,
+    draw: impl Fn(&mut fastrand::Rng) -> T + Sync,
+) -> Vec<T> {
+    let mut values = vec![T::default(); count];
+    values.par_chunks_mut(1 << 16).for_each(|chunk| {
+        let mut generator = fastrand::Rng::new();
+        chunk.fill_with(|| draw(&mut generator));
+    });
+    values
+}
+
+/// From -1 to 1.
+pub fn random_floats(count: usize) -> Vec<f32> {
+    random(count, |generator| 2.0 * generator.f32() - 1.0)
+}
+
+/// The largest distance of `values[i]` from `expected(i)`, in units of `allowed`.
+pub fn worst_error<T: Copy + Into<f64> + Sync>(
+    values: &[T],
+    allowed: f64,
+    expected: impl Fn(usize) -> f64 + Sync,
+) -> f64 {
+    let error = |(index, &value): (usize, &T)| {
+        let distance = (value.into() - expected(index)).abs();
+        // `max` would pass over a NaN.
+        if distance.is_nan() { f64::INFINITY } else { distance }
+    };
+    values.par_iter().enumerate().map(error).reduce(|| 0.0, f64::max) / allowed
+}
+
+/// The allowance for whole numbers: none can be off by less.
+pub const EXACT: f64 = 1e-30;

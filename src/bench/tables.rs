@@ -1,0 +1,130 @@
+//! Measurements as tables, and figures as text.
+
+use super::operation::{DEVICE_COPY, Operation};
+use super::results::{CPU_NAIVE, CPU_ONE_THREAD, CPU_TUNED, Measurement, Row};
+use super::timer::Timing;
+use crate::report::Table;
+
+/// `1,048,576`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..10_000 => number.to_string(),
+        _ => with_commas(number),
+    }
+}
+
+fn with_commas(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
+    }
+}
+
+/// Three significant digits, or a whole number if it has more.
+pub fn figure(value: f64) -> String {
+    match value {
+        99.95.. => grouped(value.round() as u64),
+        9.995.. => format!("{value:.1}"),
+        0.1.. => format!("{value:.2}"),
+        _ => format!("{value:.3}"),
+    }
+}
+
+pub fn duration(seconds: f64) -> String {
+    let units = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)];
+    let fitting = units.into_iter().find(|(_, length)| seconds >= 0.9995 * length);
+    let (unit, length) = fitting.unwrap_or(("ns", 1e-9));
+    format!("{} {unit}", figure(seconds / length))
+}
+
+/// `12.3 µs  ±3%`. One run has no spread.
+pub fn median_and_spread(timing: &Timing) -> String {
+    let spread = format!("±{:.0}%", 100.0 * timing.spread);
+    format!("{} {:>4}", duration(timing.median), if timing.runs > 1 { &spread } else { "once" })
+}
+
+fn label(measurement: &Measurement, row: &Row) -> String {
+    match row.name.as_str() {
+        CPU_NAIVE => "CPU naive".into(),
+        CPU_ONE_THREAD => "CPU tuned ×1".into(),
+        CPU_TUNED => format!("CPU tuned ×{}", measurement.cpu_threads),
+        DEVICE_COPY => "device copy".into(),
+        "cublas" => "cuBLAS".into(),
+        "cublas_tf32" => "cuBLAS TF32".into(),
+        "naive" => "GPU naive".into(),
+        rung => rung.into(),
+    }
+}
+
+/// A table of some of a measurement's rows.
+pub fn table(title: String, operation: &Operation, all: &Measurement, rows: &[&Row]) -> Table {
+    let has_copies = rows.iter().any(|row| row.with_copies.is_some());
+    let unit = operation.unit.name();
+    let mut table =
+        Table::new(title).left("version").right("median\n± spread").right(unit).right("speed\nup");
+    if has_copies {
+        table = table.right("with\ncopies");
+    }
+    table = table.right("first\ncall").left("ok");
+
+    for row in rows {
+        let mut cells = vec![
+            label(all, row),
+            median_and_spread(&row.timing),
+            figure(all.rate(operation, row)),
+            format!("{}×", figure(all.speedup(row))),
+        ];
+        if has_copies {
+            cells.push(row.with_copies.map(duration).unwrap_or_default());
+        }
+        let verdict = row.matches.map_or("", |matches| if matches { "yes" } else { "NO" });
+        table.row(cells.into_iter().chain([duration(row.first), verdict.into()]));
+    }
+
+    let mut legend = String::from("ok: the result matches an f64 reference.");
+    if rows.iter().any(|row| row.name == CPU_TUNED) {
+        legend += " ×N: on N threads.";
+    }
+    if let Some(first) = all.rows.first().filter(|first| !rows.contains(first)) {
+        let (name, time) = (label(all, first), duration(first.timing.median));
+        legend += &format!(" Speed-ups are over that machine's {name}: {time}.");
+    }
+    table.note(legend);
+    table.notes.extend(shares(operation, all, rows));
+    table
+}
+
+/// How near each rung comes to a library or to a plain copy, and the best to the memory's limit.
+fn shares(operation: &Operation, all: &Measurement, rows: &[&Row]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for peer in operation.rungs.iter().filter(|rung| rung.is_library) {
+        let share = |row: &&Row| {
+            all.peer(operation, row)
+                .filter(|own| own.name == peer.name && row.name != peer.name)?;
+            Some(format!("{} {:.0}%", row.name, 100.0 * all.share(operation, row)?))
+        };
+        let shares: Vec<String> = rows.iter().filter_map(share).collect();
+        if let (Some(peer), false) = (all.row(peer.name), shares.is_empty()) {
+            notes.push(format!("Share of {} speed: {}.", label(all, peer), shares.join(", ")));
+        }
+    }
+    if let (Some(card), Some(copy)) = (&all.card, all.row(DEVICE_COPY)) {
+        let (peak, rate) = (card.peak_bandwidth / 1e9, all.rate(operation, copy));
+        let (share, peak) = (100.0 * rate / peak, figure(peak));
+        notes.push(format!("The copy reaches {share:.0}% of the memory's limit, {peak} GB/s."));
+    }
+    notes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_keep_three_digits_across_their_boundaries() {
+        let times = [3.2e-8, 9.996e-6, 999.7e-6, 0.012_34, 150.0].map(duration);
+        assert_eq!(times, ["32.0 ns", "10.0 µs", "1.00 ms", "12.3 ms", "150 s"]);
+        assert_eq!([0.0123, 99.97, 51_400.4].map(figure), ["0.012", "100", "51,400"]);
+        assert_eq!([4096, 1_000_005].map(grouped), ["4096", "1,000,005"]);
+    }
+}

@@ -1,0 +1,140 @@
+//! Every version of every operation, at awkward sizes, on whatever can run it.
+
+use super::card::Card;
+use super::counts::simulate;
+use super::measure::why_not;
+use super::operation::DEVICE_COPY;
+use super::plan::{Plan, Words, poisoned};
+use super::*;
+use crate::cuda;
+use crate::report::Recorder;
+use crate::sim::Counters;
+
+fn run_on_card(card: &Card, plan: &Plan) -> Words {
+    let mut loaded = card.load(plan).unwrap();
+    loaded.first_run().unwrap();
+    loaded.result().unwrap()
+}
+
+/// Gives `test` a way to run plans on the simulator, and then on the GPU if there is one.
+pub fn on_every_device(test: impl Fn(&dyn Fn(&Plan) -> Words)) {
+    test(&|plan| simulate(plan).unwrap().0);
+    if let Some(gpu) = cuda::testing::gpu() {
+        let card = Card::new(gpu).unwrap();
+        test(&|plan| run_on_card(&card, plan));
+    }
+}
+
+/// Below a warp, beside a warp, past a block, rows with and without 16-byte alignment, and a
+/// product with both whole and partial tiles.
+fn awkward_sizes(operation: &Operation) -> Vec<Size> {
+    match (operation.name, operation.dimensions) {
+        ("nbody" | "particles", _) => [1, 33, 259].map(|n| [n, 1, 1]).into(),
+        ("histogram", _) => [1, 31, 1000, 16_411].map(|n| [n, 1, 1]).into(),
+        (_, 1) => [1, 31, 33, 1024, 4099].map(|n| [n, 1, 1]).into(),
+        (_, 2) => vec![[1, 1, 1], [2, 3, 1], [67, 33, 1], [31, 132, 1], [9, 517, 1], [10, 64, 1]],
+        _ => vec![[1, 1, 1], [33, 31, 19], [130, 132, 32]],
+    }
+}
+
+#[test]
+fn every_portable_rung_is_right_and_clean_on_the_simulator() {
+    for operation in OPERATIONS {
+        for size in awkward_sizes(operation) {
+            let place = operation.describe(size);
+            let counts = count(&Request::new(operation, Some(size)));
+            for rung in counts.unwrap_or_else(|error| panic!("{place}: {error:#}")).rows {
+                assert!(rung.matches, "{place}: {}", rung.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_rung_is_right_on_the_gpu() {
+    let Some(gpu) = cuda::testing::gpu() else { return };
+    let card = Card::new(gpu).unwrap();
+    for operation in OPERATIONS {
+        let larger = [[20_011, 1, 1], [1031, 2052, 1], [515, 388, 288]][operation.dimensions - 1];
+        for size in awkward_sizes(operation).into_iter().chain([larger]) {
+            let problem = (operation.problem)(size);
+            for rung in operation.rungs.iter().filter(|rung| rung.name != DEVICE_COPY) {
+                let plan = problem.plan(rung.name);
+                if why_not(gpu, rung, &plan).is_none() {
+                    let error = problem.error(&run_on_card(&card, &plan));
+                    assert!(
+                        rung.accepts(error),
+                        "{} {}: {error}",
+                        operation.describe(size),
+                        rung.name
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn cpu_versions_are_right_and_a_spoilt_result_is_caught() {
+    for operation in OPERATIONS {
+        // Long enough to be shared among threads.
+        let long = (operation.sizes.default >= 1_000_000).then_some([140_001, 1, 1]);
+        for size in awkward_sizes(operation).into_iter().chain(long) {
+            let (problem, place) = ((operation.problem)(size), operation.describe(size));
+            let mut naive = poisoned(problem.result_bytes());
+            let mut tuned = naive.clone();
+            problem.run_naive(&mut naive);
+            problem.run_tuned(&mut tuned);
+            assert!(problem.error(&naive) <= 1.0, "{place}: naive");
+            assert!(problem.error(&tuned) <= 1.0, "{place}: tuned");
+
+            for spoilt in [f32::NAN, 3.3e33] {
+                *tuned.last_mut().unwrap() = spoilt.to_bits() | 0x80;
+                assert!(problem.error(&tuned) > 1e3, "{place}: {spoilt} passes");
+            }
+        }
+    }
+}
+
+fn counters(operation: &str, size: &str, rung: &str) -> Counters {
+    let operation = find(operation).unwrap();
+    let request = Request::new(operation, Some(operation.parse_size(size).unwrap()));
+    let rows = count(&request.only(&[rung.into()]).unwrap()).unwrap().rows;
+    rows.iter().find(|row| row.name == rung).unwrap().counters
+}
+
+#[test]
+fn each_transpose_rung_removes_what_it_is_named_for() {
+    let requests = 64 * 64 / 32;
+    let [naive, tile, padded] =
+        ["naive", "shared_tile", "padded"].map(|rung| counters("transpose", "64", rung));
+    assert_eq!(
+        (naive.global_load_sectors, naive.global_store_sectors),
+        (4 * requests, 32 * requests)
+    );
+    assert_eq!((tile.global_store_sectors, tile.bank_conflicts), (4 * requests, 31 * requests));
+    assert_eq!((padded.global_store_sectors, padded.bank_conflicts), (4 * requests, 0));
+}
+
+#[test]
+fn sizes_are_read_as_people_write_them() {
+    let (sum, life) = (find("sum").unwrap(), find("life").unwrap());
+    for text in ["1000000", "1e6", "10^6", "1,000,000", "1_000_000"] {
+        assert_eq!(sum.parse_size(text).unwrap(), [1_000_000, 1, 1], "{text}");
+    }
+    assert_eq!(life.parse_size("30").unwrap(), [30, 30, 1]);
+    assert_eq!(life.parse_size("30x20").unwrap(), [30, 20, 1]);
+    let refusals = [
+        ("0", "from 1 to"),
+        ("-4", "from 1 to"),
+        ("2^99999", "from 1 to"),
+        ("1.5", "not a size"),
+        ("nan", "not a size"),
+        ("3x", "not a size"),
+        ("3x4x5", "ROWSxCOLUMNS"),
+    ];
+    for (text, complaint) in refusals {
+        let error = life.parse_size(text).unwrap_err().to_string();
+        assert!(error.contains(complaint), "{text}: {error}");
+    }
+}
