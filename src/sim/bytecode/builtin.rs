@@ -82,3 +82,9 @@ builtins! {
     CudaMemoryUsed "__learn_cuda_memory_used",
     CudaAllowShared "__learn_cuda_allow_shared",
 }
+
+impl Builtin {
+    pub fn is_output(self) -> bool {
+        matches!(self, Self::Printf | Self::Fprintf | Self::Sprintf | Self::Snprintf | Self::Fwrite)
+    }
+}

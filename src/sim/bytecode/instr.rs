@@ -16,7 +16,7 @@ pub enum Operand {
 
 /// An instruction reads all its operands before it writes `dst`.
 ///
-/// `Move`, `Select`, `Store`, `Copy`, `Call`, `Return` and shuffles pass an unset value on in
+/// `Move`, `Select`, stores, `Copy`, `Call`, `Return` and shuffles pass an unset value on in
 /// silence. Every other use of one is reported.
 #[derive(Clone, Debug, PartialEq)]
 #[rustfmt::skip]
@@ -48,6 +48,10 @@ pub enum Instr {
     /// Reads `address + offset`, which must be aligned to the type's size.
     Load { ty: Scalar, dst: Reg, address: Operand, offset: u32, volatile: bool },
     Store { ty: Scalar, address: Operand, offset: u32, value: Operand, volatile: bool },
+    /// One access of `count` values, 16 bytes at most, aligned to their total size. They go to the
+    /// registers from `dst` on.
+    LoadVector { ty: Scalar, dst: Reg, count: u32, address: Operand, offset: u32 },
+    StoreVector { ty: Scalar, address: Operand, offset: u32, values: Box<[Operand]> },
     /// Assigns a struct. A GPU moves it in pieces of `align` bytes, 16 at most, so copying a
     /// `float4` is one 16-byte load and one 16-byte store.
     Copy { to: Operand, from: Operand, bytes: u32, align: u32 },
@@ -63,6 +67,8 @@ pub enum Instr {
     Return { value: Option<Operand> },
     /// Stops the program with this message: a failed `assert`, `__trap()`, an uncaught `throw`.
     Trap { message: Box<str> },
+    /// Stops the program with `error[unsupported]`, if it ever gets here.
+    Unsupported { message: Box<str> },
 
     /// `__syncthreads` and its relatives. The plain ones ignore `predicate` and give nothing.
     Barrier { op: BarrierOp, dst: Option<Reg>, predicate: Operand },
