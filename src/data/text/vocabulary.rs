@@ -1,0 +1,105 @@
+//! The numbering of words that turns a sentence into a row of ids.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+
+/// Fills a row after its sentence has ended.
+pub const PADDING: usize = 0;
+/// Stands for every word that has no id of its own.
+pub const UNKNOWN: usize = 1;
+/// What a decoder reads before it has written anything.
+pub const START: usize = 2;
+/// What a decoder writes when it has finished.
+pub const END: usize = 3;
+
+const RESERVED: [&str; 4] = ["<pad>", "<unk>", "<s>", "</s>"];
+
+#[derive(Clone, Debug)]
+pub struct Vocabulary {
+    words: Arc<[String]>,
+    ids: FxHashMap<String, usize>,
+}
+
+impl Vocabulary {
+    /// Takes words in the order of their ids, the four reserved ones first.
+    pub fn new(words: Arc<[String]>) -> Result<Self> {
+        let has_reserved = words.iter().take(RESERVED.len()).eq(RESERVED);
+        ensure!(has_reserved, "a vocabulary must start with {}", RESERVED.join(", "));
+        Ok(Self::numbering(words))
+    }
+
+    /// The most frequent words of these sentences: at most `size`, counting the reserved ones.
+    pub fn count<'a>(sentences: impl IntoIterator<Item = &'a [String]>, size: usize) -> Self {
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        for word in sentences.into_iter().flatten() {
+            *counts.entry(word).or_default() += 1;
+        }
+        let mut ranked: Vec<_> = counts.into_iter().collect();
+        ranked.retain(|(word, _)| !RESERVED.contains(word));
+        ranked.sort_unstable_by_key(|&(word, count)| (Reverse(count), word));
+        ranked.truncate(size.saturating_sub(RESERVED.len()));
+        let words = RESERVED.into_iter().chain(ranked.into_iter().map(|(word, _)| word));
+        Self::numbering(words.map(str::to_owned).collect())
+    }
+
+    fn numbering(words: Arc<[String]>) -> Self {
+        Self { ids: words.iter().cloned().zip(0..).collect(), words }
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub fn words(&self) -> &Arc<[String]> {
+        &self.words
+    }
+
+    pub fn id(&self, word: &str) -> usize {
+        self.ids.get(word).copied().unwrap_or(UNKNOWN)
+    }
+
+    pub fn word(&self, id: usize) -> &str {
+        self.words.get(id).map_or(RESERVED[UNKNOWN], String::as_str)
+    }
+
+    pub fn encode(&self, words: &[String]) -> Vec<usize> {
+        words.iter().map(|word| self.id(word)).collect()
+    }
+}
+
+/// Lays sentences of ids out as the rows of a matrix, and returns it with its width.
+pub fn pad(sentences: &[Vec<usize>]) -> (Vec<f32>, usize) {
+    let width = sentences.iter().map(Vec::len).max().unwrap_or(0).max(1);
+    let mut rows = vec![PADDING as f32; sentences.len() * width];
+    for (row, sentence) in rows.chunks_mut(width).zip(sentences) {
+        for (place, &id) in row.iter_mut().zip(sentence) {
+            *place = id as f32;
+        }
+    }
+    (rows, width)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::english::tokenize;
+    use super::*;
+
+    #[test]
+    fn frequent_words_come_first_and_the_rest_are_unknown() {
+        let sentences = [tokenize("b a c a"), tokenize("d c a")];
+        let vocabulary = Vocabulary::count(sentences.iter().map(Vec::as_slice), 7);
+        assert_eq!(vocabulary.words()[4..], ["a", "c", "b"]);
+        assert_eq!(vocabulary.encode(&sentences[1]), [UNKNOWN, 5, 4]);
+        assert_eq!(vocabulary.word(99), "<unk>");
+        assert!(Vocabulary::new(vocabulary.words().clone()).is_ok());
+        assert!(Vocabulary::new(tokenize("a b c d").into()).is_err());
+    }
+
+    #[test]
+    fn rows_are_padded_on_the_right() {
+        assert_eq!(pad(&[vec![4], vec![], vec![5, 6]]), (vec![4., 0., 0., 0., 5., 6.], 2));
+    }
+}
