@@ -74,7 +74,10 @@ mod tests {
             (&[("a b c d", "a b c d")], 100.0),
             (&[("the cat sat on a mat", "the cat sat on the mat"), ("", "no")], 45.4801904703),
             (&[("the the the the the", "the cat sat on the mat")], 10.4005976890),
-            (&[("he is a very good cook .", "he is a cook ."), ("go !", "go away !")], 30.2137539736),
+            (
+                &[("he is a very good cook .", "he is a cook ."), ("go !", "go away !")],
+                30.2137539736,
+            ),
             (&[("a b c", "a b c")], 0.0),
             (&[("w x y z", "a b c d")], 0.0),
             (&[], 0.0),

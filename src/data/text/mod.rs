@@ -62,7 +62,9 @@ fn read_each<T>(
     parse: fn(&str, &str) -> Result<Vec<T>>,
 ) -> Result<Vec<(String, Vec<T>)>> {
     let is_note = |name: &str| {
-        ["readme", "_about", "licen", "notice", "sha256"].iter().any(|start| name.starts_with(start))
+        ["readme", "_about", "licen", "notice", "sha256"]
+            .iter()
+            .any(|start| name.starts_with(start))
             || name.ends_with(".md")
     };
     let mut found = Vec::new();

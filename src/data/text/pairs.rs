@@ -91,7 +91,8 @@ mod tests {
     #[test]
     fn every_layout_reads_alike() {
         let clean = parse(TANAKA, "f").unwrap();
-        let expected = [pair("猫が好きです。", "I like cats, too."), pair("彼は１番です。", "He is #1.")];
+        let expected =
+            [pair("猫が好きです。", "I like cats, too."), pair("彼は１番です。", "He is #1.")];
         assert_eq!(clean, expected.map(Option::unwrap));
         let layouts = [
             "# 2008 edition\nA: 猫が好きです。\tI like cats, too.[F]#ID=17\n\nA: 彼は１番です。\tHe is #1.",

@@ -93,7 +93,8 @@ fn parse(text: &str, origin: &str) -> Result<Vec<Question>> {
 }
 
 fn hold_out_a_tenth(questions: Vec<Question>) -> Result<Dataset> {
-    let is_test = |question: &Question| crc32fast::hash(question.text.as_bytes()).is_multiple_of(10);
+    let is_test =
+        |question: &Question| crc32fast::hash(question.text.as_bytes()).is_multiple_of(10);
     let (test, train): (Vec<_>, Vec<_>) = questions.into_iter().partition(is_test);
     build(&train, &test)
 }
@@ -149,7 +150,10 @@ mod tests {
 
     #[test]
     fn typed_questions_split_like_the_files() -> Result<()> {
-        assert_eq!(tokenize_question("What’s x? Don't.")?, tokenize_question("What 's x ? Do n't .")?);
+        assert_eq!(
+            tokenize_question("What’s x? Don't.")?,
+            tokenize_question("What 's x ? Do n't .")?
+        );
         Ok(())
     }
 

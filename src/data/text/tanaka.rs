@@ -39,7 +39,8 @@ impl Part {
 }
 
 pub fn read(files: &Files) -> Result<Dataset> {
-    let pairs: Vec<_> = read_each(files, pairs::parse)?.into_iter().flat_map(|file| file.1).collect();
+    let pairs: Vec<_> =
+        read_each(files, pairs::parse)?.into_iter().flat_map(|file| file.1).collect();
     build(&pairs, &files.origin)
 }
 
@@ -52,7 +53,8 @@ fn build(pairs: &[Pair], origin: &str) -> Result<Dataset> {
     let part = |part| -> Vec<&Example> {
         examples.iter().filter(|example| Part::of(example.pair) == part).collect()
     };
-    let (mut train, validation, test) = (part(Part::Train), part(Part::Validation), part(Part::Test));
+    let (mut train, validation, test) =
+        (part(Part::Train), part(Part::Validation), part(Part::Test));
     // One Japanese sentence often has several translations; none may be seen in training.
     let held_out: FxHashSet<&str> =
         validation.iter().chain(&test).map(|example| example.pair.japanese.as_str()).collect();
@@ -89,7 +91,8 @@ fn short_distinct_examples(pairs: &[Pair]) -> Result<Vec<Example<'_>>> {
 /// Column 0 holds the Japanese ids; column 1 the English ids, between a start and an end mark.
 fn encode(examples: &[&Example], source: &Vocabulary, target: &Vocabulary) -> Result<Split> {
     let inputs = examples.iter().map(|example| source.encode(&example.source));
-    let marked = |example: &&Example| [&[START], &target.encode(&example.target)[..], &[END]].concat();
+    let marked =
+        |example: &&Example| [&[START], &target.encode(&example.target)[..], &[END]].concat();
     let mut split = Split::new(vec![id_column(inputs), id_column(examples.iter().map(marked))])?;
     split.texts = vec![
         examples.iter().map(|example| example.pair.japanese.clone()).collect(),
@@ -110,7 +113,8 @@ mod tests {
 
     #[test]
     fn repeated_long_and_leaking_pairs_are_dropped() -> Result<()> {
-        let [train, validation, test] = [Part::Train, Part::Validation, Part::Test].map(sentence_for);
+        let [train, validation, test] =
+            [Part::Train, Part::Validation, Part::Test].map(sentence_for);
         let long = "犬と".repeat(9);
         let text = format!(
             "犬だ。\t{train}\n犬だ。\t{train}\n{long}\t{train}\n猫だ。\t{train}\n\

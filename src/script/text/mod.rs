@@ -1,5 +1,11 @@
 //! Text and sequence models at the prompt.
 
+mod words;
+
 use super::Library;
 
-pub fn register(_library: &mut Library) {}
+pub fn register(library: &mut Library) {
+    library
+        .topic("Text", "Splitting sentences into words, numbering them, and scoring translations.");
+    words::register(library);
+}
