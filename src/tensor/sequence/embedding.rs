@@ -1,0 +1,149 @@
+//! Looking words up in a table of vectors, and three ways to gather the table's gradient.
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::cuda::LaunchShape;
+use crate::tensor::{Device, RowGradient, Tensor, cpu};
+
+/// Stands in the padding for an id. No table is this tall: above it, `f32` skips whole numbers.
+const NO_WORD: usize = 1 << 24;
+
+/// Which rows of a table a training step updates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowUpdate {
+    /// All of them: Adam's momentum keeps moving a row after its word was last seen.
+    #[default]
+    Dense,
+    /// Only those used, with each word's gradients added in one fixed order.
+    Ordered,
+    /// Only those used, found by a hash table and added with atomics, in whatever order.
+    Hashed,
+}
+
+impl Tensor {
+    /// This table's row for each of `ids`. With `lengths`, the padding gets zeros.
+    pub fn embedding(&self, ids: &Self, lengths: Option<&Self>, update: RowUpdate) -> Result<Self> {
+        let [rows, width] = self.dims("embedding", "[words, features]")?;
+        ensure!(rows < NO_WORD, "an embedding can hold at most {} words", NO_WORD - 1);
+        ensure!(
+            ids.numel() * width > 0,
+            "embedding got nothing to look up: shape {:?}",
+            ids.shape()
+        );
+        let (ids, no_word) = (ids.detach(), NO_WORD as f32);
+        let ids = match lengths {
+            Some(lengths) => ids.fill_padding(lengths, no_word)?,
+            None => ids.contiguous()?,
+        };
+        ids.check_indices(rows, Some(NO_WORD), "embedding got id", "words")?;
+        let (table, y) =
+            (self.detach().contiguous()?, Self::empty(&[ids.shape(), &[width]].concat())?);
+        match Device::current() {
+            Device::Cpu => {
+                let (table, ids) = (&*table.values()?, &*ids.values()?);
+                cpu::for_rows(&mut y.values_mut()?, width, 1, |first, vectors| {
+                    for (&id, vector) in ids[first..].iter().zip(vectors.chunks_mut(width)) {
+                        match table.chunks(width).nth(id as usize) {
+                            Some(row) => vector.copy_from_slice(row),
+                            None => vector.fill(0.0),
+                        }
+                    }
+                });
+            }
+            Device::Cuda(gpu) => {
+                let count = y.numel();
+                gpu.launch_each(
+                    "sequence/embedding",
+                    "embedding",
+                    count,
+                    &[&y, &table, &ids, &no_word, &rows, &width, &count],
+                )?;
+            }
+        }
+        Ok(y.with_gradient("embedding", &[self], move |grad, to| {
+            let places = Places { ids: &ids, grads: grad.contiguous()?, rows, width };
+            match update {
+                RowUpdate::Dense => to.give(0, || places.sum_into_table()),
+                RowUpdate::Ordered => to.give_rows(0, || places.sum_in_order()),
+                RowUpdate::Hashed => to.give_rows(0, || places.sum_by_hash()),
+            }
+        }))
+    }
+}
+
+/// Every place in a batch: the id that stood there, and the gradient that came back to it.
+struct Places<'a> {
+    ids: &'a Tensor,
+    grads: Tensor,
+    /// The shape of the table.
+    rows: usize,
+    width: usize,
+}
+
+impl Places<'_> {
+    fn sum_into_table(&self) -> Result<Tensor> {
+        let table = Tensor::zeros(&[self.rows, self.width])?;
+        self.ordered_sum(&table, None)?;
+        Ok(table)
+    }
+
+    fn sum_in_order(&self) -> Result<RowGradient> {
+        let places = self.ids.numel();
+        let (rows, values) = (Tensor::empty(&[places])?, Tensor::zeros(&[places, self.width])?);
+        self.ordered_sum(&values, Some(&rows))?;
+        Ok(RowGradient { rows, values })
+    }
+
+    /// Sums each id's gradients into the row of that id or, with `owners`, of its first place.
+    fn ordered_sum(&self, sums: &Tensor, owners: Option<&Tensor>) -> Result<()> {
+        let &Self { ids, ref grads, rows, width } = self;
+        let places = ids.numel();
+        if let Device::Cuda(gpu) = Device::current() {
+            let block = width.next_multiple_of(32).min(256) as u32;
+            return gpu.launch(
+                "sequence/ordered_sum",
+                "ordered_sum",
+                LaunchShape::new([places as u32, 1, 1], [block, 1, 1]),
+                &[sums, &owners, grads, ids, &places, &rows, &width],
+            );
+        }
+        let (ids, grads, mut sums) = (ids.values()?, grads.values()?, sums.values_mut()?);
+        let mut first_places = FxHashMap::default();
+        for (place, (&id, grad)) in ids.iter().zip(grads.chunks(width)).enumerate() {
+            let id = id as usize;
+            if id != NO_WORD {
+                let row =
+                    if owners.is_some() { *first_places.entry(id).or_insert(place) } else { id };
+                sums[row * width..].iter_mut().zip(grad).for_each(|(sum, grad)| *sum += grad);
+            }
+        }
+        if let Some(owners) = owners {
+            let mut owners = owners.values_mut()?;
+            owners.fill(-1.0);
+            first_places.into_iter().for_each(|(id, place)| owners[place] = id as f32);
+        }
+        Ok(())
+    }
+
+    fn sum_by_hash(&self) -> Result<RowGradient> {
+        let Device::Cuda(gpu) = Device::current() else { return self.sum_in_order() };
+        let &Self { ids, ref grads, rows, width } = self;
+        let (places, count) = (ids.numel(), grads.numel());
+        // A table at most half full keeps the searches short.
+        let slots = (2 * places.min(rows)).next_power_of_two();
+        let (keys, sums) = (Tensor::full(&[slots], -1.0)?, Tensor::zeros(&[slots, width])?);
+        let slot_of = Tensor::empty(&[places])?;
+        let file = "sequence/hash_sum";
+        gpu.launch_each(
+            file,
+            "claim_slots",
+            places,
+            &[&slot_of, &keys, ids, &slots, &rows, &places],
+        )?;
+        gpu.launch_each(file, "group_sum", count, &[&sums, grads, &slot_of, &width, &count])?;
+        Ok(RowGradient { rows: keys, values: sums })
+    }
+}
