@@ -1,8 +1,8 @@
 //! The data sets that `learn` knows by name. Adding one means adding an [`Entry`].
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::{Dataset, Files, text};
+use super::{Dataset, Files, Source, picture_sets, text};
 
 /// A data set that can be fetched or imported by name, and that has something embedded.
 pub struct Entry {
@@ -29,6 +29,44 @@ pub struct Download {
     pub contents: &'static [(&'static str, &'static str)],
 }
 
+impl Entry {
+    /// The sample, under this entry's name.
+    pub fn embedded(&self) -> Result<Dataset> {
+        let mut sample = (self.sample)()?;
+        sample.name = self.name.to_owned();
+        if sample.source == Source::Full {
+            sample.source = Source::Sample;
+        }
+        Ok(sample)
+    }
+
+    pub fn download_megabytes(&self) -> u64 {
+        self.downloads.iter().map(|download| download.bytes).sum::<u64>().div_ceil(1_000_000)
+    }
+}
+
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    text::ENTRIES.iter()
+    picture_sets::ENTRIES.iter().chain(text::ENTRIES)
+}
+
+/// Finds an entry however its name is spelled: `CIFAR-10` is `cifar10`.
+pub fn find(name: &str) -> Option<&'static Entry> {
+    let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+    entries().find(|entry| plain(entry.name) == plain(name))
+}
+
+/// Like [`find`], with an error that offers the known names and `others`.
+pub fn require(name: &str, others: &[String]) -> Result<&'static Entry> {
+    if let Some(entry) = find(name) {
+        return Ok(entry);
+    }
+    let mut names: Vec<&str> = entries().map(|entry| entry.name).collect();
+    names.extend(others.iter().map(String::as_str).filter(|other| find(other).is_none()));
+    let distance = |known: &str| strsim::damerau_levenshtein(known, &name.to_lowercase());
+    match names.iter().min_by_key(|known| distance(known)) {
+        Some(near) if distance(near) <= 2 => {
+            bail!("there is no data set named `{name}`; did you mean `{near}`?")
+        }
+        _ => bail!("there is no data set named `{name}`; there are {}", names.join(", ")),
+    }
 }

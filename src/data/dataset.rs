@@ -15,6 +15,8 @@ pub struct Dataset {
     pub vocabularies: Vec<Arc<[String]>>,
     /// For a table: the heading of each input.
     pub features: Vec<String>,
+    /// What was decided while reading it, such as which column holds the labels.
+    pub notes: Vec<String>,
     pub train: Split,
     /// Empty unless the set comes with one, or one has been held out.
     pub validation: Split,

@@ -1,0 +1,293 @@
+//! Fetched and imported sets, one file each.
+//!
+//! A file holds, with numbers little-endian: [`MAGIC`], the version in 4 bytes, the length of the
+//! header in 8, the [`Header`] as JSON, each column's values in the header's order, each split's
+//! sentences as JSON, and a CRC-32 of everything before it.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Dataset, Source, Split, Values, catalogue};
+use crate::system::{files, folders};
+
+const MAGIC: &[u8; 8] = b"LEARNSET";
+const VERSION: u32 = 1;
+const EXTENSION: &str = "set";
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    classes: Vec<String>,
+    vocabularies: Vec<Vec<String>>,
+    features: Vec<String>,
+    notes: Vec<String>,
+    /// Training, validation and test.
+    splits: [SplitHeader; 3],
+}
+
+#[derive(Serialize, Deserialize)]
+struct SplitHeader {
+    len: usize,
+    columns: Vec<ColumnHeader>,
+    text_bytes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ColumnHeader {
+    shape: Vec<usize>,
+    channels_last: bool,
+    /// Bytes have one; floats do not.
+    scale: Option<f32>,
+}
+
+pub struct Store {
+    pub(super) folder: PathBuf,
+}
+
+impl Store {
+    pub fn usual() -> Self {
+        Self { folder: folders::data() }
+    }
+
+    /// The one spelling of a name. Fails for a name that could not be a file's on every system.
+    pub fn plain_name(name: &str) -> Result<String> {
+        if let Some(entry) = catalogue::find(name) {
+            return Ok(entry.name.to_owned());
+        }
+        let allowed = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
+        ensure!(
+            (1..=100).contains(&name.len()) && name.chars().all(allowed),
+            "`{name}` cannot name a data set: use up to 100 letters, digits, `-` and `_`"
+        );
+        Ok(name.to_lowercase())
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let paths =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let sets = paths.filter(|path| path.extension().is_some_and(|found| found == EXTENSION));
+        let mut names: Vec<String> =
+            sets.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect();
+        names.sort();
+        names
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        Self::plain_name(name).is_ok_and(|name| self.path(&name).exists())
+    }
+
+    /// Replaces the set of the same name in one step.
+    pub fn save(&self, dataset: &Dataset) -> Result<()> {
+        files::write_atomically(&self.path(&Self::plain_name(&dataset.name)?), &encode(dataset)?)
+    }
+
+    pub fn load(&self, name: &str) -> Result<Option<Dataset>> {
+        if !self.has(name) {
+            return Ok(None);
+        }
+        let name = Self::plain_name(name)?;
+        let dataset = self.reading(&name, Reader::dataset)?;
+        Ok(Some(Dataset { name, ..dataset }))
+    }
+
+    /// How many training and test examples a stored set has, without reading them.
+    pub fn counts(&self, name: &str) -> Result<(usize, usize)> {
+        let [train, _, test] = self.reading(name, |mut reader| reader.header())?.splits;
+        Ok((train.len, test.len))
+    }
+
+    fn reading<T>(&self, name: &str, read: impl FnOnce(Reader) -> Result<T>) -> Result<T> {
+        let path = self.path(name);
+        let open = || -> Result<Reader> {
+            let file = File::open(&path)?;
+            let left = file.metadata()?.len();
+            Ok(Reader { file: BufReader::new(file), left, checksum: crc32fast::Hasher::new() })
+        };
+        let advice = || {
+            format!(
+                "cannot use {}; fetch or import `{name}` again, or delete that file",
+                path.display()
+            )
+        };
+        open().and_then(read).with_context(advice)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}.{EXTENSION}"))
+    }
+}
+
+fn encode(dataset: &Dataset) -> Result<Vec<u8>> {
+    let splits = [&dataset.train, &dataset.validation, &dataset.test];
+    let mut texts = Vec::new();
+    for split in splits {
+        let columns: Vec<&[String]> = split.texts.iter().map(|sentences| &sentences[..]).collect();
+        texts.push(serde_json::to_vec(&columns)?);
+    }
+    let describe = |column: &Column| ColumnHeader {
+        shape: column.shape.clone(),
+        channels_last: column.channels_last,
+        scale: if let Values::Bytes { scale, .. } = column.values { Some(scale) } else { None },
+    };
+    let header = serde_json::to_vec(&Header {
+        classes: dataset.classes.clone(),
+        vocabularies: dataset.vocabularies.iter().map(|tokens| tokens.to_vec()).collect(),
+        features: dataset.features.clone(),
+        notes: dataset.notes.clone(),
+        splits: [0, 1, 2].map(|part| SplitHeader {
+            len: splits[part].len,
+            columns: splits[part].columns.iter().map(describe).collect(),
+            text_bytes: texts[part].len(),
+        }),
+    })?;
+    let (version, header_len) = (VERSION.to_le_bytes(), (header.len() as u64).to_le_bytes());
+    let mut pieces: Vec<&[u8]> = vec![MAGIC, &version, &header_len, &header];
+    pieces.extend(splits.iter().flat_map(|split| &split.columns).map(
+        |column| match &column.values {
+            Values::Bytes { bytes, .. } => &bytes[..],
+            Values::Floats(floats) => bytemuck::cast_slice(floats),
+        },
+    ));
+    pieces.extend(texts.iter().map(Vec::as_slice));
+    let mut checksum = crc32fast::Hasher::new();
+    pieces.iter().for_each(|piece| checksum.update(piece));
+    let checksum = checksum.finalize().to_le_bytes();
+    pieces.push(&checksum);
+    Ok(pieces.concat())
+}
+
+struct Reader {
+    file: BufReader<File>,
+    /// Bytes not yet read.
+    left: u64,
+    checksum: crc32fast::Hasher,
+}
+
+impl Reader {
+    /// Reads straight into the memory that the set will keep, so that it is never held twice.
+    fn values<T: bytemuck::Pod>(&mut self, count: usize) -> Result<Arc<[T]>> {
+        let left = self.left.checked_sub((count as u64).saturating_mul(size_of::<T>() as u64));
+        self.left = left.context("it is truncated")?;
+        let mut values: Arc<[T]> = std::iter::repeat_n(T::zeroed(), count).collect();
+        let bytes = bytemuck::cast_slice_mut(Arc::make_mut(&mut values));
+        self.file.read_exact(bytes)?;
+        self.checksum.update(bytes);
+        Ok(values)
+    }
+
+    fn header(&mut self) -> Result<Header> {
+        ensure!(*self.values::<u8>(MAGIC.len())? == *MAGIC, "it is not a stored data set");
+        match self.values::<u32>(1)?[0] {
+            VERSION => {}
+            other => {
+                bail!("it has format version {other}, and this `learn` reads version {VERSION}")
+            }
+        }
+        let length = self.values::<u64>(1)?[0];
+        serde_json::from_slice(&self.values(length.try_into()?)?).context("its header is damaged")
+    }
+
+    fn column(&mut self, header: &ColumnHeader, rows: usize) -> Result<Column> {
+        let count =
+            header.shape.iter().try_fold(rows.max(1), |count, &side| count.checked_mul(side));
+        let count = count.context("its header is damaged")? * rows.min(1);
+        let values = match header.scale {
+            Some(scale) => Values::Bytes { bytes: self.values(count)?, scale },
+            None => Values::Floats(self.values(count)?),
+        };
+        Ok(Column { shape: header.shape.clone(), channels_last: header.channels_last, values })
+    }
+
+    fn dataset(mut self) -> Result<Dataset> {
+        let Header { classes, vocabularies, features, notes, splits: headers } = self.header()?;
+        let mut splits: [Split; 3] = Default::default();
+        for (split, header) in splits.iter_mut().zip(&headers) {
+            let columns = header.columns.iter().map(|column| self.column(column, header.len));
+            *split = Split::new(columns.collect::<Result<_>>()?)?;
+        }
+        for (split, header) in splits.iter_mut().zip(&headers) {
+            let texts =
+                serde_json::from_slice::<Vec<Vec<String>>>(&self.values(header.text_bytes)?);
+            split.texts =
+                texts.context("its text is damaged")?.into_iter().map(Arc::from).collect();
+        }
+        let computed = self.checksum.clone().finalize();
+        ensure!(self.values::<u32>(1)?[0] == computed, "it is damaged: its checksum is wrong");
+        let [train, validation, test] = splits;
+        let vocabularies = vocabularies.into_iter().map(Arc::from).collect();
+        let (name, source) = (String::new(), Source::Full);
+        Ok(Dataset {
+            name,
+            source,
+            classes,
+            vocabularies,
+            features,
+            notes,
+            train,
+            validation,
+            test,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VERSION_1: &[u8] = include_bytes!("../../tests/fixtures/data/version-1.set");
+
+    fn small_set() -> Dataset {
+        let pictures = Column::pictures([1, 2, 1], [0, 51, 102, 255]);
+        let mut train = Split::new(vec![pictures, Column::labels([1, 0])]).unwrap();
+        train.texts = vec![["猫".to_owned(), "dog".to_owned()].into()];
+        Dataset {
+            name: "small".into(),
+            classes: vec!["no".into(), "yes".into()],
+            vocabularies: vec![["<pad>".to_owned()].into()],
+            test: train.select(&[1]),
+            train,
+            ..Dataset::default()
+        }
+    }
+
+    fn load(bytes: &[u8]) -> Result<Option<Dataset>> {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("small.set"), bytes)?;
+        Store { folder: folder.path().into() }.load("Small")
+    }
+
+    #[test]
+    fn version_1_is_still_read_and_written() -> Result<()> {
+        assert_eq!(load(VERSION_1)?, Some(small_set()));
+        assert_eq!(encode(&small_set())?, VERSION_1);
+        Ok(())
+    }
+
+    #[test]
+    fn any_changed_or_missing_byte_is_noticed() {
+        for place in 0..VERSION_1.len() {
+            let mut changed = VERSION_1.to_vec();
+            changed[place] ^= 4;
+            for bytes in [&changed[..], &VERSION_1[..place]] {
+                assert!(load(bytes).unwrap_err().to_string().contains("small.set"), "byte {place}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_newer_version_is_named() {
+        let newer = [&VERSION_1[..8], &[2], &VERSION_1[9..]].concat();
+        assert!(format!("{:#}", load(&newer).unwrap_err()).contains("format version 2"));
+    }
+
+    #[test]
+    fn a_name_cannot_leave_the_folder() -> Result<()> {
+        assert!(Store::plain_name("../up").is_err() && Store::plain_name("").is_err());
+        assert_eq!(Store::plain_name("CIFAR-10")?, "cifar10");
+        Ok(())
+    }
+}
