@@ -1,0 +1,52 @@
+//! `learn data`, and data sets at the prompt.
+
+mod common;
+
+use common::Home;
+
+const FLOWERS: &str =
+    "Flowers\n\nlength;width;species\n5,1;3,5;setosa\n6,2;2,8;virginica\n4,9;3;setosa\n";
+
+fn idx(shape: &[u32], values: &[u8]) -> Vec<u8> {
+    let sides: Vec<u8> = shape.iter().flat_map(|side| side.to_be_bytes()).collect();
+    [&[0, 0, 8, shape.len() as u8], &sides[..], values].concat()
+}
+
+#[test]
+fn the_first_run_needs_no_download() {
+    let home = Home::new();
+    home.script("d = dataset(\"mnist\"); print(`${d.source} ${d.train.len} ${d.test.len}`)")
+        .succeeds()
+        .prints("sample 10000 2000");
+    home.script("dataset(\"cifar10\")").succeeds().prints("Fashion-MNIST stands in");
+    home.script("dataset(\"minst\")").exits(1).says("did you mean `mnist`");
+    home.run(&["data", "list"]).succeeds().prints("fashion-mnist");
+}
+
+#[test]
+fn a_failed_import_leaves_the_one_before() {
+    let home = Home::new();
+    let folder = home.path().join("digits");
+    let import = || home.run(&["data", "import", folder.to_str().unwrap(), "--as", "mnist"]);
+    for part in ["train", "t10k"] {
+        home.write(&format!("digits/{part}-images.idx3-ubyte"), idx(&[2, 28, 28], &[9; 2 * 784]));
+        home.write(&format!("digits/{part}-labels.idx1-ubyte"), idx(&[2], &[3, 4]));
+    }
+    import().succeeds().prints("2 training and 2 test examples");
+    home.write("digits/t10k-images.idx3-ubyte", "<html><body>403 Forbidden</body></html>");
+    import().exits(1).says("t10k-images.idx3-ubyte").says("web page");
+    home.script("d = dataset(\"mnist\"); print(`${d.source} ${d.train.len}`)")
+        .succeeds()
+        .prints("full 2");
+}
+
+#[test]
+fn a_table_is_imported_or_read_at_the_prompt() {
+    let home = Home::new();
+    home.write("flowers.csv", FLOWERS);
+    home.script(":data import flowers.csv as Flowers\n:data").succeeds().prints("your own data");
+    home.script("dataset(\"flowers\").classes").succeeds().prints("virginica");
+    home.script("read_data(\"flowers.csv\", #{label: \"width\"}).features")
+        .succeeds()
+        .prints("species=setosa");
+}
