@@ -55,7 +55,7 @@ fn every_rung_is_right_on_the_gpu() {
     let Some(gpu) = cuda::testing::gpu() else { return };
     let card = Card::new(gpu).unwrap();
     for operation in OPERATIONS {
-        let larger = [[20_011, 1, 1], [1031, 2052, 1], [515, 388, 288]][operation.dimensions - 1];
+        let larger = [[20_011, 1, 1], [1031, 2052, 1], [515, 644, 288]][operation.dimensions - 1];
         for size in awkward_sizes(operation).into_iter().chain([larger]) {
             let problem = (operation.problem)(size);
             for rung in operation.rungs.iter().filter(|rung| rung.name != DEVICE_COPY) {

@@ -1,10 +1,11 @@
 // One step of the heat equation, marching down four columns at once with 16-byte loads.
 //
-// Most left and right neighbours are now in the thread's own registers as well.
-// Launch: blocks of 128 threads, each for 512 columns and 4 rows.
+// Most left and right neighbours are now in the thread's own registers as well. The march
+// is short because a longer one measured slower.
+// Launch: blocks of 128 threads, each for 512 columns and 2 rows.
 #include "../four.cuh"
 
-constexpr int MARCH = 4;
+constexpr int MARCH = 2;
 
 __device__ __forceinline__ float relax(float here, float around, float rate) {
     return here + rate * (around - 4.0f * here);

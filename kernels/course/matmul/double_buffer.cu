@@ -9,7 +9,6 @@ constexpr int TILE_N = 128;
 constexpr int DEPTH = 8;
 constexpr int OWN_M = 8;
 constexpr int OWN_N = 8;
-constexpr int BLOCKS_AT_ONCE = 2;
 constexpr int THREADS = (TILE_M / OWN_M) * (TILE_N / OWN_N);
 #include "warp_patches.cuh"
 
@@ -44,7 +43,7 @@ __device__ __forceinline__ void multiply(Tiles* tiles, const float* a, const flo
     store_sums(c, m, n, sums, own);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_AT_ONCE)
+extern "C" __global__ void __launch_bounds__(THREADS, 2)
 matmul_double_buffer(const float* __restrict__ a, const float* __restrict__ b,
                      float* __restrict__ c, int m, int n, int k) {
     __shared__ Tiles tiles[2];

@@ -3,17 +3,16 @@
 // The inputs are cut to TF32, which keeps 10 of a float's 23 fraction bits; the sums stay f32.
 // Tensor cores eat so fast that tiles are copied straight into shared memory, several rounds
 // ahead. This rung is written in PTX and needs a real GPU of compute capability 8.0 or more.
-// Launch: blocks of THREADS threads with sizeof(Stage) * STAGES bytes of shared memory, one for
-// each TILE_M x TILE_N tile of C, x across it and y down it.
+// Launch: blocks of 256 threads with sizeof(Stage) * STAGES bytes of shared memory, one for each
+// 128 x 256 tile of C, x across it and y down it.
 #include "../four.cuh"
 
 constexpr int TILE_M = 128;
-constexpr int TILE_N = 128;
-constexpr int DEPTH = 32;
+constexpr int TILE_N = 256;
+constexpr int DEPTH = 16;
 constexpr int STAGES = 3;
 constexpr int WARP_M = 64;
 constexpr int WARP_N = 64;
-constexpr int BLOCKS_AT_ONCE = 2;
 constexpr int THREADS = 32 * (TILE_M / WARP_M) * (TILE_N / WARP_N);
 
 // The spare columns put the floats that a warp reads together into different banks.
@@ -162,7 +161,7 @@ __device__ __forceinline__ void multiply(Stage* stages, const float* a, const fl
     }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_AT_ONCE)
+extern "C" __global__ void __launch_bounds__(THREADS, 1)
 matmul_tensor_cores(const float* __restrict__ a, const float* __restrict__ b,
                     float* __restrict__ c, int m, int n, int k) {
     extern __shared__ float4 shared[];

@@ -108,7 +108,7 @@ impl Problem for Plate {
             (plan.input("in", &self.heat), plan.output::<f32>("out", rows * columns));
         let shape = match rung {
             "marching" => tiled((columns, rows), (128, 8), (128, 1)),
-            "vector" => tiled((columns, rows), (512, 4), (128, 1)),
+            "vector" => tiled((columns, rows), (512, 2), (128, 1)),
             _ => tiled((columns, rows), (32, 8), (32, 8)),
         };
         plan.launch("diffusion", rung, shape, &[input, out, Int(rows), Int(columns), Float(RATE)]);

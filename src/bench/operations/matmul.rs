@@ -39,7 +39,7 @@ pub const MATMUL: Operation = Operation {
 };
 
 /// `sizeof(Stage) * STAGES` in `tensor_cores.cu`.
-const TENSOR_CORE_SHARED_BYTES: u32 = 4 * (128 * (32 + 4) + 32 * (128 + 8)) * 3;
+const TENSOR_CORE_SHARED_BYTES: u32 = 4 * (128 * (16 + 4) + 16 * (256 + 8)) * 3;
 
 struct Matmul {
     size: Size,
@@ -125,7 +125,7 @@ impl Problem for Matmul {
             "coalesced" | "shared_tiles" => tiled((n, m), (16, 16), (16, 16)),
             "register_tiles" => tiled((n, m), (64, 64), (256, 1)),
             "tensor_cores" => {
-                tiled((n, m), (128, 128), (128, 1)).with_shared_bytes(TENSOR_CORE_SHARED_BYTES)
+                tiled((n, m), (256, 128), (256, 1)).with_shared_bytes(TENSOR_CORE_SHARED_BYTES)
             }
             _ => tiled((n, m), (128, 128), (256, 1)),
         };
