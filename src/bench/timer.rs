@@ -16,6 +16,8 @@ const MOST_RUNS: usize = 51;
 const FEWEST_RUNS: usize = 3;
 /// ...but nobody wants to wait for three runs of this many seconds.
 const TOO_LONG_TO_REPEAT: f64 = 0.5;
+/// Beside a run of this many seconds, what a first run pays extra hardly counts.
+const TOO_LONG_TO_WARM_UP: f64 = 3.0;
 /// Reading the host's clock takes tens of nanoseconds, so one sample should last far longer.
 const SHORTEST_SAMPLE: f64 = 20e-6;
 
@@ -70,6 +72,9 @@ pub fn on_host(mut work: impl FnMut() -> Result<()>) -> Result<(f64, Timing)> {
 
 /// Times work on the host's clock, given how long its first run took.
 pub fn after_first(first: f64, mut work: impl FnMut() -> Result<()>) -> Result<Timing> {
+    if first > TOO_LONG_TO_WARM_UP {
+        return Ok(Timing { median: first, spread: 0.0, runs: 1 });
+    }
     let warm = if first < CPU_BUDGET { clock(&mut work)? } else { first };
     let batch = (SHORTEST_SAMPLE / warm.max(1e-8)).ceil();
     let sample = || Ok(clock(|| (0..batch as usize).try_for_each(|_| work()))? / batch);

@@ -20,7 +20,7 @@ pub const MATMUL: Operation = Operation {
         simulated: 128,
         naive_limit: 1024,
         limit: 8192,
-        sweep: &[4, 8, 16, 32, 64, 128, 256, 512, 1024],
+        sweep: &[4, 8, 16, 32, 64, 128, 256, 512, 1000],
     },
     rungs: &[
         Rung::new("naive", "cublas"),
