@@ -1,0 +1,62 @@
+//! Running a model over a whole split, without learning from it.
+
+use anyhow::Result;
+
+use super::feed::Feed;
+use super::objective::{Judge, chosen_classes, split_off_squash};
+use super::{Model, Objective, Pass};
+use crate::data::Split;
+use crate::system::interrupt;
+use crate::tensor::{Binary, Device, Tensor, no_grad};
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Score {
+    pub loss: f32,
+    /// The share of examples classed right, if the targets are classes.
+    pub accuracy: Option<f32>,
+}
+
+pub fn evaluate(model: &Model, split: &Split, objective: &Objective) -> Result<Score> {
+    score(&Judge::new(objective, model, split), &Feed::new(split)?)
+}
+
+pub(super) fn score(judge: &Judge, feed: &Feed) -> Result<Score> {
+    let (mut rows, mut right) = (0, Vec::new());
+    let losses = each_batch(feed, |batch| {
+        let (verdict, count) = (judge.judge(batch, false)?, batch[0].shape()[0]);
+        rows += count;
+        if let Some((scores, labels)) = verdict.choices {
+            let matches = chosen_classes(&scores)?.binary(Binary::Equal, &labels.flatten(0, -1)?)?;
+            // A row of NaN chooses nothing, though `argmax` has to name some position.
+            let total = scores.unsqueeze(-1)?.flatten(1, -1)?.mean_along(Some(1), false)?;
+            right.push(matches.keep(&total.binary(Binary::Equal, &total)?)?);
+        }
+        verdict.loss.reshape(&[1])?.affine(count as f32, 0.0)
+    })?;
+    let mean = |parts: &[Tensor]| anyhow::Ok(Tensor::cat(parts, 0)?.sum()?.item()? / rows as f32);
+    Ok(Score { loss: mean(&losses)?, accuracy: (!right.is_empty()).then(|| mean(&right)).transpose()? })
+}
+
+/// The model's output for every example.
+pub fn outputs(model: &Model, split: &Split) -> Result<Tensor> {
+    let forward = |batch: &[Tensor]| model.forward(&batch[0], &mut Pass::new(false));
+    Tensor::cat(&each_batch(&Feed::new(split)?, forward)?, 0)
+}
+
+/// The class that the model chooses for every example.
+pub fn predict(model: &Model, split: &Split) -> Result<Tensor> {
+    chosen_classes(&outputs(&split_off_squash(model).0, split)?)
+}
+
+fn each_batch(feed: &Feed, mut work: impl FnMut(&[Tensor]) -> Result<Tensor>) -> Result<Vec<Tensor>> {
+    // A GPU needs large batches to stay busy; a CPU does best with what fits its caches.
+    let tour = feed.tour(if Device::current().is_gpu() { 500 } else { 125 }, None);
+    let (order, mut start) = (Tensor::from_vec(&tour.order, &[tour.order.len()])?, 0);
+    let results = tour.batches.iter().map(|shape| {
+        interrupt::check()?;
+        let rows = order.narrow(0, start, shape.rows)?;
+        start += shape.rows;
+        no_grad(|| work(&feed.batch(shape, &rows, None)?))
+    });
+    results.collect()
+}

@@ -1,0 +1,88 @@
+//! Layers that treat each value alone, or only rearrange them.
+
+use anyhow::{Result, ensure};
+
+use crate::nn::{Layer, Pass, Recipe};
+use crate::tensor::{Tensor, Unary};
+
+/// A layer with nothing to learn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Plain {
+    Relu,
+    LeakyRelu(f32),
+    Sigmoid,
+    Tanh,
+    /// Along the last axis.
+    Softmax,
+    /// Makes each example one row.
+    Flatten,
+    /// The probability of dropping a value, in training.
+    Dropout(f32),
+    /// The standard deviation of normal noise that is added in training.
+    Noise(f32),
+    /// Adds this times the mean size of the values to the loss, which drives most of them to zero.
+    Sparsity(f32),
+}
+
+impl Layer for Plain {
+    fn recipe(&self) -> Recipe {
+        match *self {
+            Self::Relu => Recipe::new("relu"),
+            Self::LeakyRelu(slope) => Recipe::new("leaky_relu").with(slope),
+            Self::Sigmoid => Recipe::new("sigmoid"),
+            Self::Tanh => Recipe::new("tanh"),
+            Self::Softmax => Recipe::new("softmax"),
+            Self::Flatten => Recipe::new("flatten"),
+            Self::Dropout(p) => Recipe::new("dropout").with(p),
+            Self::Noise(deviation) => Recipe::new("noise").with(deviation),
+            Self::Sparsity(weight) => Recipe::new("sparsity").with(weight),
+        }
+    }
+
+    fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
+        match *self {
+            Self::Relu => x.relu(),
+            Self::LeakyRelu(slope) => x.unary(Unary::LeakyRelu(slope)),
+            Self::Sigmoid => x.sigmoid(),
+            Self::Tanh => x.tanh(),
+            Self::Softmax => x.softmax(-1),
+            Self::Flatten if x.rank() > 1 => x.flatten(1, -1),
+            Self::Dropout(p) if pass.training => x.dropout(p),
+            Self::Noise(deviation) if pass.training => {
+                x.add(&Tensor::randn(x.shape())?.affine(deviation, 0.0)?)
+            }
+            Self::Sparsity(weight) if pass.training => {
+                pass.penalties.push(x.unary(Unary::Abs)?.mean()?.affine(weight, 0.0)?);
+                Ok(x.clone())
+            }
+            Self::Flatten | Self::Dropout(_) | Self::Noise(_) | Self::Sparsity(_) => Ok(x.clone()),
+        }
+    }
+}
+
+/// A ReLU that learns its slope below zero: one for all, or one for each position along axis 1.
+pub struct Prelu(Tensor);
+
+impl Prelu {
+    pub fn new(slopes: usize) -> Result<Self> {
+        ensure!(slopes > 0, "prelu needs at least one slope");
+        Ok(Self(Tensor::full(&[slopes], 0.25)?.param()?))
+    }
+}
+
+impl Layer for Prelu {
+    fn recipe(&self) -> Recipe {
+        Recipe::new("prelu").with(self.0.numel())
+    }
+
+    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
+        let mut shape = vec![1; x.rank().saturating_sub(1).max(1)];
+        shape[0] = self.0.numel();
+        let positive = x.relu()?;
+        positive.add(&x.sub(&positive)?.mul(&self.0.reshape(&shape)?)?)
+    }
+
+    fn tensors(&self) -> Vec<(String, Tensor)> {
+        vec![("weight".into(), self.0.clone())]
+    }
+}

@@ -1,0 +1,151 @@
+//! What a layer is, and the handle by which layers are shared.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::Recipe;
+use crate::tensor::Tensor;
+
+pub trait Layer: Any {
+    /// How to make this layer again. It is also how the layer is shown.
+    fn recipe(&self) -> Recipe;
+
+    fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor>;
+
+    /// Like `forward`, but may also do the work of the first few `following` layers, where one pass
+    /// over memory is quicker than several. Returns how many it did.
+    fn forward_fused(&self, x: &Tensor, _following: &[Model], pass: &mut Pass) -> Result<(Tensor, usize)> {
+        Ok((self.forward(x, pass)?, 0))
+    }
+
+    /// Its own parameters and running figures, under PyTorch's names.
+    fn tensors(&self) -> Vec<(String, Tensor)> {
+        Vec::new()
+    }
+
+    /// The layers inside it, under the names that their tensors are saved with.
+    fn children(&self) -> Vec<(String, Model)> {
+        Vec::new()
+    }
+
+    /// The layers that its recipe is made from.
+    fn parts(&self) -> Vec<Model> {
+        self.children().into_iter().map(|(_, child)| child).collect()
+    }
+
+    /// The loss on a batch of all the data's columns, for a model that has its own.
+    fn loss(&self, _batch: &[Tensor], _pass: &mut Pass) -> Result<Option<Tensor>> {
+        Ok(None)
+    }
+}
+
+/// What travels with a batch through the layers.
+#[derive(Default)]
+pub struct Pass {
+    /// Whether dropout drops, and batch norm uses the batch's own figures.
+    pub training: bool,
+    /// `[batch]`: how many positions of each padded sequence are real.
+    pub lengths: Option<Tensor>,
+    /// Terms to add to the loss.
+    pub penalties: Vec<Tensor>,
+    /// The models that a function called while it was lent this pass.
+    called: Vec<Model>,
+}
+
+thread_local! {
+    static LENT: RefCell<Option<Pass>> = const { RefCell::new(None) };
+}
+
+impl Pass {
+    pub fn new(training: bool) -> Self {
+        Self { training, ..Self::default() }
+    }
+
+    /// Runs a function written at the prompt, which has no parameter for the pass: the models that
+    /// it calls find the pass here instead. Also returns those models.
+    pub fn lend<T>(&mut self, function: impl FnOnce() -> T) -> (T, Vec<Model>) {
+        let earlier = std::mem::take(&mut self.called);
+        let outer = LENT.replace(Some(std::mem::take(self)));
+        let result = function();
+        *self = LENT.replace(outer).unwrap_or_default();
+        (result, std::mem::replace(&mut self.called, earlier))
+    }
+
+    /// Whether the pass that a function was lent is a training one. `None` outside any.
+    pub fn lent_training() -> Option<bool> {
+        LENT.with_borrow(|pass| pass.as_ref().map(|pass| pass.training))
+    }
+}
+
+/// A layer, or a whole network. A clone is the same model, with the same weights.
+#[derive(Clone)]
+pub struct Model {
+    layer: Rc<dyn Layer>,
+    training: Rc<Cell<bool>>,
+}
+
+impl Deref for Model {
+    type Target = dyn Layer;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.layer
+    }
+}
+
+impl Model {
+    pub fn new(layer: impl Layer) -> Self {
+        Self { layer: Rc::new(layer), training: Rc::default() }
+    }
+
+    /// The layer, if it is a `T`.
+    pub fn as_layer<T: Layer>(&self) -> Option<&T> {
+        (&*self.layer as &dyn Any).downcast_ref()
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.layer, &other.layer)
+    }
+
+    /// Sets how [`Self::call`] behaves outside `train`.
+    pub fn set_training(&self, training: bool) {
+        self.training.set(training);
+    }
+
+    /// Applies the model as a script does: within the pass that was lent, or else in a new one.
+    pub fn call(&self, x: &Tensor) -> Result<Tensor> {
+        let Some(mut pass) = LENT.take() else {
+            return self.forward(x, &mut Pass::new(self.training.get()));
+        };
+        let y = self.forward(x, &mut pass);
+        if !pass.called.iter().any(|model| model.is_same(self)) {
+            pass.called.push(self.clone());
+        }
+        LENT.set(Some(pass));
+        y
+    }
+
+    /// Everything that it has learned, named as in PyTorch's `state_dict`.
+    pub fn state(&self) -> Vec<(String, Tensor)> {
+        let mut all = self.tensors();
+        for (prefix, child) in self.children() {
+            let named = child.state().into_iter();
+            all.extend(named.map(|(name, tensor)| (format!("{prefix}.{name}"), tensor)));
+        }
+        all
+    }
+
+    /// Each parameter once, frozen ones included.
+    pub fn parameters(&self) -> Vec<Tensor> {
+        let mut seen = std::collections::HashSet::new();
+        let tensors = self.state().into_iter().map(|(_, tensor)| tensor);
+        tensors.filter(|tensor| tensor.is_param() && seen.insert(tensor.id())).collect()
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.parameters().iter().map(Tensor::numel).sum()
+    }
+}

@@ -1,0 +1,114 @@
+//! Optimizers: a rule, its settings, and what it remembers of each parameter.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+
+use crate::tensor::update::{self, CONTROLS, Rule, Settings, Slot};
+use crate::tensor::{RowGradient, Tensor};
+
+/// A clone is the same optimizer, with the same memory.
+#[derive(Clone)]
+pub struct Optimizer {
+    pub rule: Rule,
+    settings: Rc<Cell<Settings>>,
+    /// Each model that it is used on has a count of steps of its own.
+    groups: Rc<RefCell<Vec<Rc<Group>>>>,
+}
+
+pub(super) struct Group {
+    pub controls: Tensor,
+    memories: RefCell<HashMap<Option<u64>, Vec<Tensor>>>,
+}
+
+impl Optimizer {
+    /// An optimizer with PyTorch's default settings, and a momentum of 0.9 where it has one.
+    pub fn new(rule: Rule, lr: f32) -> Self {
+        let (keep, eps) = match rule {
+            Rule::Sgd | Rule::Momentum | Rule::Nesterov => ([0.9, 0.0], 0.0),
+            Rule::Adagrad => ([0.0, 0.0], 1e-10),
+            Rule::Adadelta => ([0.9, 0.0], 1e-6),
+            Rule::RmsProp => ([0.99, 0.0], 1e-8),
+            Rule::Adam => ([0.9, 0.999], 1e-8),
+        };
+        let settings = Settings { lr, keep, eps, penalty: 0.0, shrink: 0.0, clip: 0.0 };
+        Self { rule, settings: Rc::new(Cell::new(settings)), groups: Rc::default() }
+    }
+
+    pub fn name(&self) -> String {
+        format!("{:?}", self.rule).to_lowercase()
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.settings.get()
+    }
+
+    pub fn configure(&self, settings: Settings) -> Result<()> {
+        let Settings { lr, keep, eps, penalty, shrink, .. } = settings;
+        for (name, value) in [("learning rate", lr), ("eps", eps), ("weight decay", penalty + shrink)] {
+            ensure!(value >= 0.0 && value.is_finite(), "the {name} must be 0 or more, not {value}");
+        }
+        for share in keep {
+            ensure!((0.0..1.0).contains(&share), "a momentum or decay rate must be from 0 up to 1, not {share}");
+        }
+        self.settings.set(settings);
+        Ok(())
+    }
+
+    /// Moves each parameter that has a gradient.
+    pub fn step(&self, parameters: &[Tensor]) -> Result<()> {
+        self.advance(parameters, None)?;
+        self.apply(parameters, 0.0)
+    }
+
+    /// The first half of a step, which needs no gradients. `factor` scales the learning rate.
+    pub(super) fn advance(&self, parameters: &[Tensor], factor: Option<&Tensor>) -> Result<()> {
+        update::advance(&self.group(parameters)?.controls, self.settings(), factor)
+    }
+
+    /// The second half. A `clip` above 0 limits the length of all the gradients together.
+    pub(super) fn apply(&self, parameters: &[Tensor], clip: f32) -> Result<()> {
+        let (group, mut slots) = (self.group(parameters)?, Vec::new());
+        for parameter in parameters {
+            let (grad, rows) = match parameter.row_grad() {
+                Some(RowGradient { rows, values }) if parameter.is_contiguous() => {
+                    (Some(values.contiguous()?), Some(rows.contiguous()?))
+                }
+                _ => (parameter.grad()?, None),
+            };
+            if let Some(grad) = grad {
+                let memories = group.memories(parameter, self.rule)?;
+                slots.push(Slot { weight: parameter.detach(), grad, rows, memories });
+            }
+        }
+        update::apply(&slots, self.rule, Settings { clip, ..self.settings() }, &group.controls)
+    }
+
+    pub(super) fn group(&self, parameters: &[Tensor]) -> Result<Rc<Group>> {
+        let mut groups = self.groups.borrow_mut();
+        let knows = |group: &&Rc<Group>| {
+            parameters.iter().any(|parameter| group.memories.borrow().contains_key(&parameter.id()))
+        };
+        if let Some(group) = groups.iter().find(knows) {
+            return Ok(group.clone());
+        }
+        let memories = parameters.iter().map(|parameter| (parameter.id(), Vec::new())).collect();
+        let group = Group { controls: Tensor::zeros(&[CONTROLS])?, memories: RefCell::new(memories) };
+        groups.push(Rc::new(group));
+        Ok(groups[groups.len() - 1].clone())
+    }
+}
+
+impl Group {
+    /// The rule's running figures for one parameter. They start at zero.
+    pub fn memories(&self, parameter: &Tensor, rule: Rule) -> Result<Vec<Tensor>> {
+        let mut all = self.memories.borrow_mut();
+        let memories = all.entry(parameter.id()).or_default();
+        while memories.len() < rule.memories().len() {
+            memories.push(Tensor::zeros_like(parameter)?);
+        }
+        Ok(memories.clone())
+    }
+}

@@ -1,0 +1,183 @@
+//! Models on disk, as safetensors with PyTorch's names and layouts. `docs/formats.md` has the details.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+use super::{Model, Optimizer, Recipe};
+use crate::system::files;
+use crate::tensor::{Tensor, random};
+
+const VERSION: u32 = 1;
+const OPTIMIZER: &str = "optimizer.";
+
+/// What a file holds.
+#[derive(Default)]
+pub struct Saved {
+    path: PathBuf,
+    tensors: BTreeMap<String, (Vec<usize>, Vec<f32>)>,
+    pub notes: HashMap<String, String>,
+}
+
+impl Saved {
+    pub fn of_tensors(tensors: &[(String, Tensor)]) -> Result<Self> {
+        let mut saved = Self::default();
+        saved.add(tensors)?;
+        Ok(saved)
+    }
+
+    pub fn of_model(model: &Model, optimizer: Option<&Optimizer>) -> Result<Self> {
+        let mut saved = Self::of_tensors(&model.state())?;
+        saved.notes.insert("learn.model".into(), serde_json::to_string(&Recipe::of(model))?);
+        if let Some(optimizer) = optimizer {
+            saved.add(&optimizer_state(model, optimizer)?)?;
+            saved.notes.insert("learn.optimizer".into(), optimizer.name());
+        }
+        Ok(saved)
+    }
+
+    fn add(&mut self, tensors: &[(String, Tensor)]) -> Result<()> {
+        for (name, tensor) in tensors {
+            self.tensors.insert(name.clone(), (tensor.shape().to_vec(), tensor.to_vec()?));
+        }
+        Ok(())
+    }
+
+    pub fn write(mut self, path: &Path) -> Result<()> {
+        self.notes.extend([("format".into(), "pt".into()), ("learn.version".into(), VERSION.to_string())]);
+        let encoded: Vec<_> = self.tensors.iter().map(|(name, (_, values))| encode(name, values)).collect();
+        let views = self.tensors.iter().zip(&encoded).map(|((name, (shape, _)), (dtype, bytes))| {
+            Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?))
+        });
+        let views = views.collect::<Result<Vec<_>>>()?;
+        files::write_atomically(path, &safetensors::serialize(views, Some(self.notes.clone()))?)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let saved = Self::decode(&bytes).with_context(|| format!("cannot load {}", path.display()))?;
+        Ok(Self { path: path.into(), ..saved })
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        ensure!(
+            !bytes.starts_with(b"PK"),
+            "it was made by torch.save, and is not safetensors\n\
+             help: in Python, use safetensors.torch.save_file(model.state_dict(), path)"
+        );
+        let damaged = "it is not a safetensors file, or is cut short";
+        let notes = SafeTensors::read_metadata(bytes).context(damaged)?.1.metadata().clone().unwrap_or_default();
+        if let Some(version) = notes.get("learn.version") {
+            let known = version.parse().is_ok_and(|version: u32| version <= VERSION);
+            ensure!(known, "a newer learn saved it, in format {version}: update learn to open it");
+        }
+        let mut tensors = BTreeMap::new();
+        for (name, view) in SafeTensors::deserialize(bytes).context(damaged)?.tensors() {
+            let values = numbers(&view).with_context(|| format!("tensor `{name}`"))?;
+            tensors.insert(name, (view.shape().to_vec(), values));
+        }
+        Ok(Self { path: PathBuf::new(), tensors, notes })
+    }
+
+    /// The model, if the file says how to build it.
+    pub fn model(&self) -> Result<Option<Model>> {
+        let Some(recipe) = self.notes.get("learn.model") else { return Ok(None) };
+        // Building draws weights that are then replaced, which should not disturb a seeded run.
+        let position = random::state();
+        let model = serde_json::from_str::<Recipe>(recipe).map_err(Into::into).and_then(|recipe| recipe.build());
+        random::restore(position);
+        let model = model.with_context(|| format!("cannot build the model in {}", self.path.display()))?;
+        self.restore(&model.state())?;
+        Ok(Some(model))
+    }
+
+    pub fn tensors(&self) -> Result<Vec<(String, Tensor)>> {
+        let all = self.tensors.iter();
+        all.map(|(name, (shape, values))| Ok((name.clone(), Tensor::from_vec(values, shape)?))).collect()
+    }
+
+    /// Overwrites a model's tensors. If any does not fit, none is changed.
+    pub fn restore(&self, targets: &[(String, Tensor)]) -> Result<()> {
+        let has_optimizer = self.notes.contains_key("learn.optimizer");
+        let names = self.tensors.keys().filter(|name| !(has_optimizer && name.starts_with(OPTIMIZER)));
+        // A PyTorch module that wraps its layers puts its own name first, as in `net.0.weight`.
+        let first = targets.first().map_or("", |(name, _)| name);
+        let mut prefixes = names.clone().filter_map(|name| name.strip_suffix(first));
+        let prefix = prefixes.find(|prefix| names.clone().all(|name| name.starts_with(prefix))).unwrap_or("");
+        self.check(targets, prefix)?;
+        let is_wanted = |name: &&String| targets.iter().any(|(target, _)| name[prefix.len()..] == **target);
+        if let Some(extra) = names.clone().find(|name| !is_wanted(name)) {
+            bail!("{} holds `{extra}`, which this model has no place for", self.path.display());
+        }
+        self.copy_into(targets, prefix)
+    }
+
+    /// Overwrites a model's tensors, and what the optimizer remembers of them.
+    pub fn restore_training(&self, model: &Model, optimizer: &Optimizer) -> Result<()> {
+        let (path, name) = (self.path.display(), optimizer.name());
+        match self.notes.get("learn.optimizer") {
+            None => bail!("{path} was saved without an optimizer"),
+            Some(saved) => ensure!(*saved == name, "{path} holds the state of {saved}, not of {name}"),
+        }
+        let state = optimizer_state(model, optimizer)?;
+        self.check(&state, "")?;
+        self.restore(&model.state())?;
+        self.copy_into(&state, "")
+    }
+
+    fn check(&self, targets: &[(String, Tensor)], prefix: &str) -> Result<()> {
+        let path = self.path.display();
+        for (name, target) in targets {
+            let Some((shape, _)) = self.tensors.get(&format!("{prefix}{name}")) else {
+                let some: Vec<&str> = self.tensors.keys().take(6).map(String::as_str).collect();
+                bail!("{path} has no tensor `{name}`; its names include: {}", some.join(", "));
+            };
+            let wanted = target.shape();
+            ensure!(shape == wanted, "`{name}` has shape {shape:?} in {path}, but {wanted:?} in this model");
+        }
+        Ok(())
+    }
+
+    fn copy_into(&self, targets: &[(String, Tensor)], prefix: &str) -> Result<()> {
+        let values = |name| &self.tensors[&format!("{prefix}{name}")].1;
+        targets.iter().try_for_each(|(name, target)| target.copy_from(values(name)))
+    }
+}
+
+fn optimizer_state(model: &Model, optimizer: &Optimizer) -> Result<Vec<(String, Tensor)>> {
+    let group = optimizer.group(&model.parameters())?;
+    let mut state = vec![(format!("{OPTIMIZER}step"), group.controls.select(0, 0)?)];
+    for (name, parameter) in model.state().into_iter().filter(|(_, tensor)| tensor.is_param()) {
+        let memories = optimizer.rule.memories().iter().zip(group.memories(&parameter, optimizer.rule)?);
+        state.extend(memories.map(|(kind, memory)| (format!("{OPTIMIZER}{name}.{kind}"), memory)));
+    }
+    Ok(state)
+}
+
+fn encode(name: &str, values: &[f32]) -> (Dtype, Vec<u8>) {
+    // The one tensor that PyTorch keeps as a whole number.
+    if name.ends_with("num_batches_tracked") {
+        return (Dtype::I64, values.iter().flat_map(|&count| (count as i64).to_le_bytes()).collect());
+    }
+    (Dtype::F32, values.iter().flat_map(|value| value.to_le_bytes()).collect())
+}
+
+fn numbers(view: &TensorView) -> Result<Vec<f32>> {
+    fn each<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+        bytes.as_chunks().0.iter().copied().map(number).collect()
+    }
+    let bytes = view.data();
+    Ok(match view.dtype() {
+        Dtype::F32 => each(bytes, f32::from_le_bytes),
+        Dtype::F64 => each(bytes, |word| f64::from_le_bytes(word) as f32),
+        Dtype::F16 => each(bytes, |word| half::f16::from_le_bytes(word).to_f32()),
+        Dtype::BF16 => each(bytes, |word| half::bf16::from_le_bytes(word).to_f32()),
+        Dtype::I64 => each(bytes, |word| i64::from_le_bytes(word) as f32),
+        Dtype::I32 => each(bytes, |word| i32::from_le_bytes(word) as f32),
+        Dtype::U8 | Dtype::BOOL => each(bytes, |[byte]| byte.into()),
+        other => bail!("its values are {other:?}, which learn cannot read"),
+    })
+}

@@ -1,0 +1,38 @@
+//! Saving a run between epochs, and taking it up again exactly where it stopped.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Plan, Run};
+use crate::data::Split;
+use crate::nn::feed::Feed;
+use crate::nn::objective::Judge;
+use crate::nn::saved::Saved;
+use crate::nn::Model;
+use crate::tensor::Tensor;
+
+const NOTE: &str = "learn.run";
+
+pub fn save(path: &Path, model: &Model, plan: &Plan, run: &Run) -> Result<()> {
+    let mut saved = Saved::of_model(model, Some(&plan.optimizer))?;
+    saved.notes.insert(NOTE.into(), serde_json::to_string(run)?);
+    saved.write(path)
+}
+
+pub fn resume(path: &Path, model: &Model, data: &Split, plan: &Plan, steps_an_epoch: usize) -> Result<Run> {
+    let (saved, shown) = (Saved::read(path)?, path.display());
+    let note = saved.notes.get(NOTE).with_context(|| format!("{shown} is a model, not a checkpoint"))?;
+    let run: Run = serde_json::from_str(note).with_context(|| format!("the run in {shown} is damaged"))?;
+    ensure!(
+        run.steps_an_epoch == steps_an_epoch,
+        "{shown} comes from a run with {} steps an epoch, and this one has {steps_an_epoch}",
+        run.steps_an_epoch
+    );
+    // A model written as a function knows its parameters only once it has run.
+    let feed = Feed::new(data)?;
+    let first = feed.batch(&feed.tour(1, None).batches[0], &Tensor::zeros(&[1])?, None)?;
+    Judge::new(&plan.objective, model, data).judge(&first, false)?;
+    saved.restore_training(model, &plan.optimizer)?;
+    Ok(run)
+}

@@ -1,0 +1,144 @@
+//! One epoch, and the step that it repeats.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Epoch, Plan, Run};
+use crate::data::Split;
+use crate::nn::Model;
+use crate::nn::feed::{BatchShape, Feed};
+use crate::nn::objective::Judge;
+use crate::report::{Progress, Report, Sink};
+use crate::system::interrupt;
+use crate::tensor::batch::Clock;
+use crate::tensor::gpu::Replayer;
+use crate::tensor::{Device, Tensor, random};
+
+/// How often to read the losses back. Each look makes the host wait for the device.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+pub struct Trainer<'a> {
+    step: Step<'a>,
+    replayers: HashMap<BatchShape, Replayer>,
+    started: Instant,
+    /// How many steps fit between two looks, going by the last stretch.
+    stride: usize,
+}
+
+/// Everything that a step reads. What changes from step to step is in tensors, on the device.
+struct Step<'a> {
+    plan: &'a Plan,
+    feed: Feed,
+    judge: Judge,
+    clock: Clock,
+    order: Tensor,
+    key: u64,
+}
+
+impl Step<'_> {
+    fn run(&self, shape: &BatchShape) -> Result<()> {
+        let Self { plan, clock, .. } = self;
+        let batch = self.feed.batch(shape, &self.order, Some(&clock.cursor))?;
+        let loss = random::in_step(self.key, &clock.step, || self.judge.judge(&batch, true))?.loss;
+        let parameters = loss.parameters();
+        ensure!(!parameters.is_empty(), "this model has nothing to learn: it uses no parameter, or all are frozen");
+        parameters.iter().for_each(Tensor::zero_grad);
+
+        // On a GPU the weights' gradients go to side branches, and the counting overlaps them.
+        let backward = || {
+            loss.backward_to_parameters()?;
+            clock.tick(&loss, shape.rows)?;
+            plan.optimizer.advance(&parameters, Some(&clock.rate))
+        };
+        let result = match Device::current() {
+            Device::Cpu => backward(),
+            Device::Cuda(gpu) => gpu.branching(backward),
+        };
+        let result = result.and_then(|()| plan.optimizer.apply(&parameters, plan.clip));
+        parameters.iter().for_each(Tensor::zero_grad);
+        result
+    }
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(model: &Model, data: &Split, plan: &'a Plan, run: &Run, started: Instant) -> Result<Self> {
+        let clock = Clock::new(&plan.schedule.factors(plan.epochs * run.steps_an_epoch)?)?;
+        clock.step.copy_from(&[(run.epochs.len() * run.steps_an_epoch) as f32])?;
+        let (feed, judge) = (Feed::new(data)?, Judge::new(&plan.objective, model, data));
+        let step = Step { plan, feed, judge, clock, order: Tensor::empty(&[data.len])?, key: run.key };
+        Ok(Self { step, replayers: HashMap::new(), started, stride: 1 })
+    }
+
+    pub fn is_replaying(&self) -> bool {
+        self.replayers.values().any(Replayer::is_replaying)
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.step.plan.seconds.is_some_and(|limit| self.started.elapsed().as_secs_f64() >= limit)
+    }
+
+    /// Trains for one epoch, adding each step's loss to `run`.
+    pub fn epoch(&mut self, run: &mut Run, sink: &dyn Sink) -> Result<Epoch> {
+        let (started, plan, number) = (Instant::now(), self.step.plan, run.epochs.len());
+        let tour = self.step.feed.tour(plan.batch, plan.shuffle.then_some(run.key.wrapping_add(number as u64)));
+        self.step.order.copy_from(&tour.order)?;
+        self.step.clock.cursor.assign(&Tensor::scalar(0.0)?)?;
+
+        let batches = &tour.batches[..run.steps_an_epoch];
+        let (first_step, mut done, mut total, mut rows) = (number * batches.len(), 0, 0.0, 0);
+        while done < batches.len() && (done == 0 || !self.is_out_of_time()) {
+            let stretch = &batches[done..batches.len().min(done + self.stride)];
+            let losses = self.stretch(stretch, first_step + done)?;
+            for (shape, &loss) in stretch.iter().zip(&losses) {
+                total += f64::from(loss) * shape.rows as f64;
+                rows += shape.rows;
+            }
+            run.losses.extend(&losses);
+            done += stretch.len();
+            let name = if plan.name.is_empty() { "training" } else { &plan.name };
+            sink.show(Report::Progress(Progress::At {
+                task: name.into(),
+                done: (first_step + done) as u64,
+                total: (plan.epochs * batches.len()) as u64,
+                detail: format!("epoch {}/{}, loss {:.4}", number + 1, plan.epochs, total / rows as f64),
+            }))?;
+        }
+        let (loss, seconds) = ((total / rows as f64) as f32, started.elapsed().as_secs_f64());
+        Ok(Epoch { loss, seconds, validation: None })
+    }
+
+    /// Takes some steps without waiting for the device, then returns their losses.
+    fn stretch(&mut self, batches: &[BatchShape], first_step: usize) -> Result<Vec<f32>> {
+        let started = Instant::now();
+        for shape in batches {
+            interrupt::check()?;
+            self.take_step(shape)?;
+        }
+        let losses = self.step.clock.losses.narrow(0, first_step, batches.len())?.to_vec()?;
+        if let Some(bad) = losses.iter().position(|loss| !loss.is_finite()) {
+            let step = first_step + bad + 1;
+            let advice = match step {
+                1 => "nothing had been learned yet, so look for a NaN in the data or the weights, or for a log or a division of zero",
+                _ => "make the model afresh, then lower the learning rate or clip the gradients with #{clip: 1.0}",
+            };
+            bail!("the loss became {} at step {step}\nhelp: {advice}", losses[bad]);
+        }
+        let fitting = LOOK_EVERY.as_secs_f64() * batches.len() as f64 / started.elapsed().as_secs_f64();
+        self.stride = (fitting as usize).clamp(1, self.stride.saturating_mul(4).min(1 << 16));
+        Ok(losses)
+    }
+
+    fn take_step(&mut self, shape: &BatchShape) -> Result<()> {
+        let (step, plan) = (|| self.step.run(shape), self.step.plan);
+        let Device::Cuda(gpu) = Device::current() else { return step() };
+        let before = gpu.set_tf32(plan.tf32);
+        let result = match plan.replay {
+            true => self.replayers.entry(shape.clone()).or_default().run(&gpu, &step),
+            false => step(),
+        };
+        gpu.set_tf32(before);
+        result
+    }
+}

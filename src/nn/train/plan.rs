@@ -1,0 +1,66 @@
+//! The choices that shape a training run.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Run;
+use crate::data::Split;
+use crate::nn::{Objective, Optimizer, Schedule};
+use crate::tensor::update::Rule;
+
+type Hook = Box<dyn Fn(&Run) -> Result<()>>;
+
+pub struct Plan {
+    /// For progress bars and legends.
+    pub name: String,
+    pub epochs: usize,
+    pub batch: usize,
+    /// Ends each epoch after this many batches.
+    pub batches: Option<usize>,
+    /// Ends the run after this long, even within an epoch.
+    pub seconds: Option<f64>,
+    pub shuffle: bool,
+    pub objective: Objective,
+    pub optimizer: Optimizer,
+    pub schedule: Schedule,
+    /// The longest that all the gradients together may be; 0 for no limit.
+    pub clip: f32,
+    /// Scored after every epoch.
+    pub validation: Option<Split>,
+    /// Stops after this many epochs without a lower validation loss, and goes back to the best.
+    pub patience: Option<usize>,
+    /// Saved after every epoch, with the optimizer's state.
+    pub checkpoint: Option<PathBuf>,
+    /// Whether to go on from the checkpoint, if it exists.
+    pub resume: bool,
+    pub after_epoch: Option<Hook>,
+    /// Whether a GPU may replay recorded steps.
+    pub replay: bool,
+    /// Whether a GPU may round the factors of products to TF32.
+    pub tf32: bool,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            epochs: 1,
+            batch: 100,
+            batches: None,
+            seconds: None,
+            shuffle: true,
+            objective: Objective::default(),
+            optimizer: Optimizer::new(Rule::Adam, 0.001),
+            schedule: Schedule::default(),
+            clip: 0.0,
+            validation: None,
+            patience: None,
+            checkpoint: None,
+            resume: false,
+            after_epoch: None,
+            replay: true,
+            tf32: true,
+        }
+    }
+}
