@@ -26,7 +26,8 @@ pub(super) fn score(judge: &Judge, feed: &Feed) -> Result<Score> {
         let (verdict, count) = (judge.judge(batch, false)?, batch[0].shape()[0]);
         rows += count;
         if let Some((scores, labels)) = verdict.choices {
-            let matches = chosen_classes(&scores)?.binary(Binary::Equal, &labels.flatten(0, -1)?)?;
+            let matches =
+                chosen_classes(&scores)?.binary(Binary::Equal, &labels.flatten(0, -1)?)?;
             // A row of NaN chooses nothing, though `argmax` has to name some position.
             let total = scores.unsqueeze(-1)?.flatten(1, -1)?.mean_along(Some(1), false)?;
             right.push(matches.keep(&total.binary(Binary::Equal, &total)?)?);
@@ -34,7 +35,10 @@ pub(super) fn score(judge: &Judge, feed: &Feed) -> Result<Score> {
         verdict.loss.reshape(&[1])?.affine(count as f32, 0.0)
     })?;
     let mean = |parts: &[Tensor]| anyhow::Ok(Tensor::cat(parts, 0)?.sum()?.item()? / rows as f32);
-    Ok(Score { loss: mean(&losses)?, accuracy: (!right.is_empty()).then(|| mean(&right)).transpose()? })
+    Ok(Score {
+        loss: mean(&losses)?,
+        accuracy: (!right.is_empty()).then(|| mean(&right)).transpose()?,
+    })
 }
 
 /// The model's output for every example.
@@ -48,7 +52,10 @@ pub fn predict(model: &Model, split: &Split) -> Result<Tensor> {
     chosen_classes(&outputs(&split_off_squash(model).0, split)?)
 }
 
-fn each_batch(feed: &Feed, mut work: impl FnMut(&[Tensor]) -> Result<Tensor>) -> Result<Vec<Tensor>> {
+fn each_batch(
+    feed: &Feed,
+    mut work: impl FnMut(&[Tensor]) -> Result<Tensor>,
+) -> Result<Vec<Tensor>> {
     // A GPU needs large batches to stay busy; a CPU does best with what fits its caches.
     let tour = feed.tour(if Device::current().is_gpu() { 500 } else { 125 }, None);
     let (order, mut start) = (Tensor::from_vec(&tour.order, &[tour.order.len()])?, 0);

@@ -50,25 +50,32 @@ impl Feed {
             };
             let is_text = index < split.texts.len() && column.shape.len() == 1;
             let width = |row| {
-                let length = column.gather([row]).iter().rposition(|&id| id != 0.0).map_or(1, |k| k + 1);
+                let length =
+                    column.gather([row]).iter().rposition(|&id| id != 0.0).map_or(1, |k| k + 1);
                 length.next_multiple_of(LENGTH_GRAIN).min(column.row_len())
             };
             let widths = is_text.then(|| (0..split.len).map(width).collect());
             Source { column: column.clone(), stock: Stock::new(rows, column.row_len()), widths }
         };
-        Ok(Self { rows: split.len, columns: split.columns.iter().enumerate().map(source).collect() })
+        Ok(Self {
+            rows: split.len,
+            columns: split.columns.iter().enumerate().map(source).collect(),
+        })
     }
 
     /// Batches of `size` rows, and a short one for any left over. They are in the data's own order
     /// unless there is a key to shuffle with.
     pub fn tour(&self, size: usize, shuffle: Option<u64>) -> Tour {
         let mut rows: Vec<usize> = (0..self.rows).collect();
-        let texts: Vec<&[usize]> = self.columns.iter().filter_map(|c| c.widths.as_deref()).collect();
+        let texts: Vec<&[usize]> =
+            self.columns.iter().filter_map(|c| c.widths.as_deref()).collect();
         if let Some(key) = shuffle {
             Numbers::new(key).shuffle(&mut rows);
             if !texts.is_empty() {
                 for pool in rows.chunks_mut(size.saturating_mul(POOL_BATCHES)) {
-                    pool.sort_by_cached_key(|&row| texts.iter().map(|widths| widths[row]).collect::<Vec<_>>());
+                    pool.sort_by_cached_key(|&row| {
+                        texts.iter().map(|widths| widths[row]).collect::<Vec<_>>()
+                    });
                 }
             }
         }
@@ -91,17 +98,23 @@ impl Feed {
     }
 
     /// One tensor a column, of the rows that `order` names from position `cursor` on.
-    pub fn batch(&self, shape: &BatchShape, order: &Tensor, cursor: Option<&Tensor>) -> Result<Vec<Tensor>> {
+    pub fn batch(
+        &self,
+        shape: &BatchShape,
+        order: &Tensor,
+        cursor: Option<&Tensor>,
+    ) -> Result<Vec<Tensor>> {
         let stocks = self.columns.iter().map(|source| &source.stock);
         let wanted: Vec<_> = stocks.zip(shape.widths.iter().copied()).collect();
         let flat = batch::gather(&wanted, order, cursor, shape.rows)?;
-        let shaped = flat.into_iter().zip(&self.columns).map(|(flat, Source { column, widths, .. })| {
-            if widths.is_some() {
-                return Ok(flat);
-            }
-            let stored = flat.reshape(&[&[shape.rows], &column.shape[..]].concat())?;
-            if column.channels_last { stored.permute(&[0, 3, 1, 2]) } else { Ok(stored) }
-        });
+        let shaped =
+            flat.into_iter().zip(&self.columns).map(|(flat, Source { column, widths, .. })| {
+                if widths.is_some() {
+                    return Ok(flat);
+                }
+                let stored = flat.reshape(&[&[shape.rows], &column.shape[..]].concat())?;
+                if column.channels_last { stored.permute(&[0, 3, 1, 2]) } else { Ok(stored) }
+            });
         shaped.collect()
     }
 }

@@ -44,7 +44,8 @@ impl Init {
     /// Values for a weight shaped `[outputs, inputs, ...]`, where any further axes are a window.
     pub fn weight(self, shape: &[usize]) -> Result<Tensor> {
         let window = shape.iter().skip(2).map(|&size| size as f32).product::<f32>();
-        let [fan_out, fan_in] = [0, 1].map(|axis| shape.get(axis).map_or(1.0, |&n| n as f32) * window);
+        let [fan_out, fan_in] =
+            [0, 1].map(|axis| shape.get(axis).map_or(1.0, |&n| n as f32) * window);
         let uniform = |limit: f32| Tensor::uniform(shape, -limit, limit);
         let normal = |deviation: f32| Tensor::randn(shape)?.affine(deviation, 0.0);
         match self {

@@ -18,7 +18,12 @@ pub trait Layer: Any {
 
     /// Like `forward`, but may also do the work of the first few `following` layers, where one pass
     /// over memory is quicker than several. Returns how many it did.
-    fn forward_fused(&self, x: &Tensor, _following: &[Model], pass: &mut Pass) -> Result<(Tensor, usize)> {
+    fn forward_fused(
+        &self,
+        x: &Tensor,
+        _following: &[Model],
+        pass: &mut Pass,
+    ) -> Result<(Tensor, usize)> {
         Ok((self.forward(x, pass)?, 0))
     }
 

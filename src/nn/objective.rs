@@ -32,7 +32,9 @@ impl FromStr for Loss {
             "cross_entropy" => Self::CrossEntropy,
             "logistic" | "logistic_loss" | "bce" => Self::Logistic,
             "mse" | "mse_loss" | "squared" => Self::Squared,
-            _ => bail!("there is no loss `{name}`: choose cross_entropy, logistic or mse, or give a function"),
+            _ => bail!(
+                "there is no loss `{name}`: choose cross_entropy, logistic or mse, or give a function"
+            ),
         })
     }
 }
@@ -82,7 +84,10 @@ impl Judge {
             None => self.compare(batch, &mut pass)?,
         };
         let shape = verdict.loss.shape();
-        ensure!(verdict.loss.numel() == 1, "a loss must be one number, not a tensor of shape {shape:?}");
+        ensure!(
+            verdict.loss.numel() == 1,
+            "a loss must be one number, not a tensor of shape {shape:?}"
+        );
         for penalty in &pass.penalties {
             verdict.loss = verdict.loss.add(penalty)?;
         }
@@ -100,7 +105,8 @@ impl Judge {
         );
         let width = scores.numel() / rows;
         // An output the size of the input, and far too wide for the labels, is a reconstruction.
-        let mirrors = scores.numel() == input.numel() && self.classes.is_some_and(|n| width > 4 * n.max(4));
+        let mirrors =
+            scores.numel() == input.numel() && self.classes.is_some_and(|n| width > 4 * n.max(4));
         let (target, classes) = match batch.get(1) {
             Some(target) if !self.objective.reconstruct && !mirrors => (target, self.classes),
             _ => (input, None),
@@ -114,7 +120,8 @@ impl Judge {
             Some(_) if width > 1 => target.flatten(0, -1)?.one_hot(width),
             _ => Ok(target.clone()),
         };
-        let mut output = || self.squash.as_ref().map_or(Ok(scores.clone()), |last| last.forward(&scores, pass));
+        let mut output =
+            || self.squash.as_ref().map_or(Ok(scores.clone()), |last| last.forward(&scores, pass));
         let mut judged = scores.clone();
         let loss = match (&self.objective.loss, classes) {
             (Loss::Auto, Some(_)) if width == 1 => scores.logistic_loss(target)?,
@@ -138,9 +145,12 @@ impl Judge {
 
 /// A model without its final sigmoid or softmax, and that layer.
 pub(super) fn split_off_squash(model: &Model) -> (Model, Option<Model>) {
-    let squashes = |layer: &Model| matches!(layer.as_layer(), Some(Plain::Sigmoid | Plain::Softmax));
+    let squashes =
+        |layer: &Model| matches!(layer.as_layer(), Some(Plain::Sigmoid | Plain::Softmax));
     match model.as_layer::<Sequential>().and_then(|layers| layers.0.split_last()) {
-        Some((last, rest)) if squashes(last) => (Model::new(Sequential(rest.to_vec())), Some(last.clone())),
+        Some((last, rest)) if squashes(last) => {
+            (Model::new(Sequential(rest.to_vec())), Some(last.clone()))
+        }
         _ => (model.clone(), None),
     }
 }

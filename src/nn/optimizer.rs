@@ -47,11 +47,16 @@ impl Optimizer {
 
     pub fn configure(&self, settings: Settings) -> Result<()> {
         let Settings { lr, keep, eps, penalty, shrink, .. } = settings;
-        for (name, value) in [("learning rate", lr), ("eps", eps), ("weight decay", penalty + shrink)] {
+        for (name, value) in
+            [("learning rate", lr), ("eps", eps), ("weight decay", penalty + shrink)]
+        {
             ensure!(value >= 0.0 && value.is_finite(), "the {name} must be 0 or more, not {value}");
         }
         for share in keep {
-            ensure!((0.0..1.0).contains(&share), "a momentum or decay rate must be from 0 up to 1, not {share}");
+            ensure!(
+                (0.0..1.0).contains(&share),
+                "a momentum or decay rate must be from 0 up to 1, not {share}"
+            );
         }
         self.settings.set(settings);
         Ok(())
@@ -95,7 +100,8 @@ impl Optimizer {
             return Ok(group.clone());
         }
         let memories = parameters.iter().map(|parameter| (parameter.id(), Vec::new())).collect();
-        let group = Group { controls: Tensor::zeros(&[CONTROLS])?, memories: RefCell::new(memories) };
+        let group =
+            Group { controls: Tensor::zeros(&[CONTROLS])?, memories: RefCell::new(memories) };
         groups.push(Rc::new(group));
         Ok(groups[groups.len() - 1].clone())
     }

@@ -89,6 +89,11 @@ impl fmt::Display for Recipe {
             text if text.len() > 60 => "…".to_owned(),
             text => text,
         };
-        write!(f, "{}({})", self.kind, self.settings.iter().map(brief).collect::<Vec<_>>().join(", "))
+        write!(
+            f,
+            "{}({})",
+            self.kind,
+            self.settings.iter().map(brief).collect::<Vec<_>>().join(", ")
+        )
     }
 }

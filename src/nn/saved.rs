@@ -47,18 +47,24 @@ impl Saved {
     }
 
     pub fn write(mut self, path: &Path) -> Result<()> {
-        self.notes.extend([("format".into(), "pt".into()), ("learn.version".into(), VERSION.to_string())]);
-        let encoded: Vec<_> = self.tensors.iter().map(|(name, (_, values))| encode(name, values)).collect();
-        let views = self.tensors.iter().zip(&encoded).map(|((name, (shape, _)), (dtype, bytes))| {
-            Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?))
-        });
+        self.notes.extend([
+            ("format".into(), "pt".into()),
+            ("learn.version".into(), VERSION.to_string()),
+        ]);
+        let encoded: Vec<_> =
+            self.tensors.iter().map(|(name, (_, values))| encode(name, values)).collect();
+        let views =
+            self.tensors.iter().zip(&encoded).map(|((name, (shape, _)), (dtype, bytes))| {
+                Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?))
+            });
         let views = views.collect::<Result<Vec<_>>>()?;
         files::write_atomically(path, &safetensors::serialize(views, Some(self.notes.clone()))?)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = files::read(path)?;
-        let saved = Self::decode(&bytes).with_context(|| format!("cannot load {}", path.display()))?;
+        let saved =
+            Self::decode(&bytes).with_context(|| format!("cannot load {}", path.display()))?;
         Ok(Self { path: path.into(), ..saved })
     }
 
@@ -69,7 +75,12 @@ impl Saved {
              help: in Python, use safetensors.torch.save_file(model.state_dict(), path)"
         );
         let damaged = "it is not a safetensors file, or is cut short";
-        let notes = SafeTensors::read_metadata(bytes).context(damaged)?.1.metadata().clone().unwrap_or_default();
+        let notes = SafeTensors::read_metadata(bytes)
+            .context(damaged)?
+            .1
+            .metadata()
+            .clone()
+            .unwrap_or_default();
         if let Some(version) = notes.get("learn.version") {
             let known = version.parse().is_ok_and(|version: u32| version <= VERSION);
             ensure!(known, "a newer learn saved it, in format {version}: update learn to open it");
@@ -87,28 +98,36 @@ impl Saved {
         let Some(recipe) = self.notes.get("learn.model") else { return Ok(None) };
         // Building draws weights that are then replaced, which should not disturb a seeded run.
         let position = random::state();
-        let model = serde_json::from_str::<Recipe>(recipe).map_err(Into::into).and_then(|recipe| recipe.build());
+        let model = serde_json::from_str::<Recipe>(recipe)
+            .map_err(Into::into)
+            .and_then(|recipe| recipe.build());
         random::restore(position);
-        let model = model.with_context(|| format!("cannot build the model in {}", self.path.display()))?;
+        let model =
+            model.with_context(|| format!("cannot build the model in {}", self.path.display()))?;
         self.restore(&model.state())?;
         Ok(Some(model))
     }
 
     pub fn tensors(&self) -> Result<Vec<(String, Tensor)>> {
         let all = self.tensors.iter();
-        all.map(|(name, (shape, values))| Ok((name.clone(), Tensor::from_vec(values, shape)?))).collect()
+        all.map(|(name, (shape, values))| Ok((name.clone(), Tensor::from_vec(values, shape)?)))
+            .collect()
     }
 
     /// Overwrites a model's tensors. If any does not fit, none is changed.
     pub fn restore(&self, targets: &[(String, Tensor)]) -> Result<()> {
         let has_optimizer = self.notes.contains_key("learn.optimizer");
-        let names = self.tensors.keys().filter(|name| !(has_optimizer && name.starts_with(OPTIMIZER)));
+        let names =
+            self.tensors.keys().filter(|name| !(has_optimizer && name.starts_with(OPTIMIZER)));
         // A PyTorch module that wraps its layers puts its own name first, as in `net.0.weight`.
         let first = targets.first().map_or("", |(name, _)| name);
         let mut prefixes = names.clone().filter_map(|name| name.strip_suffix(first));
-        let prefix = prefixes.find(|prefix| names.clone().all(|name| name.starts_with(prefix))).unwrap_or("");
+        let prefix = prefixes
+            .find(|prefix| names.clone().all(|name| name.starts_with(prefix)))
+            .unwrap_or("");
         self.check(targets, prefix)?;
-        let is_wanted = |name: &&String| targets.iter().any(|(target, _)| name[prefix.len()..] == **target);
+        let is_wanted =
+            |name: &&String| targets.iter().any(|(target, _)| name[prefix.len()..] == **target);
         if let Some(extra) = names.clone().find(|name| !is_wanted(name)) {
             bail!("{} holds `{extra}`, which this model has no place for", self.path.display());
         }
@@ -120,7 +139,9 @@ impl Saved {
         let (path, name) = (self.path.display(), optimizer.name());
         match self.notes.get("learn.optimizer") {
             None => bail!("{path} was saved without an optimizer"),
-            Some(saved) => ensure!(*saved == name, "{path} holds the state of {saved}, not of {name}"),
+            Some(saved) => {
+                ensure!(*saved == name, "{path} holds the state of {saved}, not of {name}")
+            }
         }
         let state = optimizer_state(model, optimizer)?;
         self.check(&state, "")?;
@@ -136,7 +157,10 @@ impl Saved {
                 bail!("{path} has no tensor `{name}`; its names include: {}", some.join(", "));
             };
             let wanted = target.shape();
-            ensure!(shape == wanted, "`{name}` has shape {shape:?} in {path}, but {wanted:?} in this model");
+            ensure!(
+                shape == wanted,
+                "`{name}` has shape {shape:?} in {path}, but {wanted:?} in this model"
+            );
         }
         Ok(())
     }
@@ -151,7 +175,8 @@ fn optimizer_state(model: &Model, optimizer: &Optimizer) -> Result<Vec<(String, 
     let group = optimizer.group(&model.parameters())?;
     let mut state = vec![(format!("{OPTIMIZER}step"), group.controls.select(0, 0)?)];
     for (name, parameter) in model.state().into_iter().filter(|(_, tensor)| tensor.is_param()) {
-        let memories = optimizer.rule.memories().iter().zip(group.memories(&parameter, optimizer.rule)?);
+        let memories =
+            optimizer.rule.memories().iter().zip(group.memories(&parameter, optimizer.rule)?);
         state.extend(memories.map(|(kind, memory)| (format!("{OPTIMIZER}{name}.{kind}"), memory)));
     }
     Ok(state)
@@ -160,7 +185,10 @@ fn optimizer_state(model: &Model, optimizer: &Optimizer) -> Result<Vec<(String, 
 fn encode(name: &str, values: &[f32]) -> (Dtype, Vec<u8>) {
     // The one tensor that PyTorch keeps as a whole number.
     if name.ends_with("num_batches_tracked") {
-        return (Dtype::I64, values.iter().flat_map(|&count| (count as i64).to_le_bytes()).collect());
+        return (
+            Dtype::I64,
+            values.iter().flat_map(|&count| (count as i64).to_le_bytes()).collect(),
+        );
     }
     (Dtype::F32, values.iter().flat_map(|value| value.to_le_bytes()).collect())
 }

@@ -1,6 +1,7 @@
-//! What every layer needs from the operating system: folders, safe files and Ctrl-C.
+//! What every layer needs from the operating system: folders, safe files, memory and Ctrl-C.
 
 pub mod files;
 pub mod folders;
 pub mod interrupt;
+pub mod memory;
 pub mod text;

@@ -90,6 +90,16 @@ impl Tensor {
         self.storage.device()
     }
 
+    /// Marks these ones and zeros as true and false, so that as an index they select, not count.
+    pub fn marked_as_mask(self) -> Self {
+        self.storage.is_mask.set(true);
+        self
+    }
+
+    pub fn is_mask(&self) -> bool {
+        self.storage.is_mask.get()
+    }
+
     pub fn shares_memory_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.storage, &other.storage)
     }

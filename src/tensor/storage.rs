@@ -15,6 +15,8 @@ pub struct Storage {
     memory: RefCell<Memory>,
     /// Counts changes made in place, so that autograd can tell when a saved value is stale.
     version: Cell<u64>,
+    /// Whether the values are a comparison's, and so mean true and false.
+    pub is_mask: Cell<bool>,
 }
 
 enum Memory {
@@ -29,7 +31,8 @@ impl Storage {
             Device::Cpu => Memory::Host(HostBuffer::new(len)?),
             Device::Cuda(gpu) => Memory::Device(gpu.clone(), gpu.allocate(len * 4)?),
         };
-        Ok(Rc::new(Self { len, memory: RefCell::new(memory), version: Cell::new(0) }))
+        let (version, is_mask) = Default::default();
+        Ok(Rc::new(Self { len, memory: RefCell::new(memory), version, is_mask }))
     }
 
     pub fn device(&self) -> Device {
@@ -45,6 +48,7 @@ impl Storage {
 
     pub fn mark_changed(&self) {
         self.version.set(self.version.get() + 1);
+        self.is_mask.set(false);
     }
 
     /// A copy of some of the values, from wherever they are.

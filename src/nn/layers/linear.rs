@@ -37,7 +37,8 @@ impl Linear {
 
 impl Layer for Linear {
     fn recipe(&self) -> Recipe {
-        let recipe = Recipe::new("linear").with(self.weight.shape()[1]).with(self.weight.shape()[0]);
+        let recipe =
+            Recipe::new("linear").with(self.weight.shape()[1]).with(self.weight.shape()[0]);
         if self.bias.is_some() { recipe } else { recipe.with(false) }
     }
 
@@ -45,7 +46,12 @@ impl Layer for Linear {
         self.apply(x, false)
     }
 
-    fn forward_fused(&self, x: &Tensor, following: &[Model], _: &mut Pass) -> Result<(Tensor, usize)> {
+    fn forward_fused(
+        &self,
+        x: &Tensor,
+        following: &[Model],
+        _: &mut Pass,
+    ) -> Result<(Tensor, usize)> {
         let relu = starts_with_relu(following);
         Ok((self.apply(x, relu)?, relu.into()))
     }

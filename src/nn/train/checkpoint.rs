@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Plan, Run};
 use crate::data::Split;
+use crate::nn::Model;
 use crate::nn::feed::Feed;
 use crate::nn::objective::Judge;
 use crate::nn::saved::Saved;
-use crate::nn::Model;
 use crate::tensor::Tensor;
 
 const NOTE: &str = "learn.run";
@@ -20,10 +20,18 @@ pub fn save(path: &Path, model: &Model, plan: &Plan, run: &Run) -> Result<()> {
     saved.write(path)
 }
 
-pub fn resume(path: &Path, model: &Model, data: &Split, plan: &Plan, steps_an_epoch: usize) -> Result<Run> {
+pub fn resume(
+    path: &Path,
+    model: &Model,
+    data: &Split,
+    plan: &Plan,
+    steps_an_epoch: usize,
+) -> Result<Run> {
     let (saved, shown) = (Saved::read(path)?, path.display());
-    let note = saved.notes.get(NOTE).with_context(|| format!("{shown} is a model, not a checkpoint"))?;
-    let run: Run = serde_json::from_str(note).with_context(|| format!("the run in {shown} is damaged"))?;
+    let note =
+        saved.notes.get(NOTE).with_context(|| format!("{shown} is a model, not a checkpoint"))?;
+    let run: Run =
+        serde_json::from_str(note).with_context(|| format!("the run in {shown} is damaged"))?;
     ensure!(
         run.steps_an_epoch == steps_an_epoch,
         "{shown} comes from a run with {} steps an epoch, and this one has {steps_an_epoch}",

@@ -43,7 +43,10 @@ impl Step<'_> {
         let batch = self.feed.batch(shape, &self.order, Some(&clock.cursor))?;
         let loss = random::in_step(self.key, &clock.step, || self.judge.judge(&batch, true))?.loss;
         let parameters = loss.parameters();
-        ensure!(!parameters.is_empty(), "this model has nothing to learn: it uses no parameter, or all are frozen");
+        ensure!(
+            !parameters.is_empty(),
+            "this model has nothing to learn: it uses no parameter, or all are frozen"
+        );
         parameters.iter().for_each(Tensor::zero_grad);
 
         // On a GPU the weights' gradients go to side branches, and the counting overlaps them.
@@ -63,11 +66,18 @@ impl Step<'_> {
 }
 
 impl<'a> Trainer<'a> {
-    pub fn new(model: &Model, data: &Split, plan: &'a Plan, run: &Run, started: Instant) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        data: &Split,
+        plan: &'a Plan,
+        run: &Run,
+        started: Instant,
+    ) -> Result<Self> {
         let clock = Clock::new(&plan.schedule.factors(plan.epochs * run.steps_an_epoch)?)?;
         clock.step.copy_from(&[(run.epochs.len() * run.steps_an_epoch) as f32])?;
         let (feed, judge) = (Feed::new(data)?, Judge::new(&plan.objective, model, data));
-        let step = Step { plan, feed, judge, clock, order: Tensor::empty(&[data.len])?, key: run.key };
+        let step =
+            Step { plan, feed, judge, clock, order: Tensor::empty(&[data.len])?, key: run.key };
         Ok(Self { step, replayers: HashMap::new(), started, stride: 1 })
     }
 
@@ -82,7 +92,10 @@ impl<'a> Trainer<'a> {
     /// Trains for one epoch, adding each step's loss to `run`.
     pub fn epoch(&mut self, run: &mut Run, sink: &dyn Sink) -> Result<Epoch> {
         let (started, plan, number) = (Instant::now(), self.step.plan, run.epochs.len());
-        let tour = self.step.feed.tour(plan.batch, plan.shuffle.then_some(run.key.wrapping_add(number as u64)));
+        let tour = self
+            .step
+            .feed
+            .tour(plan.batch, plan.shuffle.then_some(run.key.wrapping_add(number as u64)));
         self.step.order.copy_from(&tour.order)?;
         self.step.clock.cursor.assign(&Tensor::scalar(0.0)?)?;
 
@@ -102,7 +115,12 @@ impl<'a> Trainer<'a> {
                 task: name.into(),
                 done: (first_step + done) as u64,
                 total: (plan.epochs * batches.len()) as u64,
-                detail: format!("epoch {}/{}, loss {:.4}", number + 1, plan.epochs, total / rows as f64),
+                detail: format!(
+                    "epoch {}/{}, loss {:.4}",
+                    number + 1,
+                    plan.epochs,
+                    total / rows as f64
+                ),
             }))?;
         }
         let (loss, seconds) = ((total / rows as f64) as f32, started.elapsed().as_secs_f64());
@@ -120,12 +138,17 @@ impl<'a> Trainer<'a> {
         if let Some(bad) = losses.iter().position(|loss| !loss.is_finite()) {
             let step = first_step + bad + 1;
             let advice = match step {
-                1 => "nothing had been learned yet, so look for a NaN in the data or the weights, or for a log or a division of zero",
-                _ => "make the model afresh, then lower the learning rate or clip the gradients with #{clip: 1.0}",
+                1 => {
+                    "nothing had been learned yet, so look for a NaN in the data or the weights, or for a log or a division of zero"
+                }
+                _ => {
+                    "make the model afresh, then lower the learning rate or clip the gradients with #{clip: 1.0}"
+                }
             };
             bail!("the loss became {} at step {step}\nhelp: {advice}", losses[bad]);
         }
-        let fitting = LOOK_EVERY.as_secs_f64() * batches.len() as f64 / started.elapsed().as_secs_f64();
+        let fitting =
+            LOOK_EVERY.as_secs_f64() * batches.len() as f64 / started.elapsed().as_secs_f64();
         self.stride = (fitting as usize).clamp(1, self.stride.saturating_mul(4).min(1 << 16));
         Ok(losses)
     }

@@ -12,10 +12,10 @@ use anyhow::{Result, ensure};
 pub use plan::Plan;
 pub use run::{Epoch, Run};
 
+use super::Model;
 use super::evaluate::score;
 use super::feed::Feed;
 use super::objective::Judge;
-use super::Model;
 use crate::data::Split;
 use crate::report::{Progress, Report, Sink};
 use crate::tensor::batch::MAX_COUNT;
@@ -43,7 +43,8 @@ fn run_epochs(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Resu
     }
     let mut trainer = Trainer::new(model, data, plan, &run, started)?;
     let validation = plan.validation.as_ref().filter(|split| split.len > 0);
-    let examiner = validation.map(|split| anyhow::Ok((Judge::new(&plan.objective, model, split), Feed::new(split)?)));
+    let examiner = validation
+        .map(|split| anyhow::Ok((Judge::new(&plan.objective, model, split), Feed::new(split)?)));
     let examiner = examiner.transpose()?;
     ensure!(
         plan.patience.is_none() || examiner.is_some(),

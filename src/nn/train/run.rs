@@ -41,7 +41,12 @@ impl Run {
 
     /// The epoch with the lowest validation loss, counted from 1.
     pub fn best_epoch(&self) -> Option<usize> {
-        let scored = (1..).zip(&self.epochs).filter_map(|(number, epoch)| Some((number, epoch.validation?.loss)));
-        scored.filter(|(_, loss)| !loss.is_nan()).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(number, _)| number)
+        let scored = (1..)
+            .zip(&self.epochs)
+            .filter_map(|(number, epoch)| Some((number, epoch.validation?.loss)));
+        scored
+            .filter(|(_, loss)| !loss.is_nan())
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(number, _)| number)
     }
 }

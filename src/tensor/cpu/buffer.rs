@@ -7,6 +7,8 @@ use std::ops::{Deref, DerefMut};
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+use crate::system::memory;
+
 /// The pool is emptied when it would hold more than this.
 const POOL_BYTES: usize = 256 << 20;
 
@@ -52,22 +54,12 @@ fn allocate(count: usize) -> Result<Vec<Line>> {
     let bytes = count.saturating_mul(size_of::<Line>());
     let mut lines = Vec::new();
     ensure!(
-        is_available(bytes) && lines.try_reserve_exact(count).is_ok(),
+        memory::is_available(bytes) && lines.try_reserve_exact(count).is_ok(),
         "out of memory: there is no room for a tensor of {} MB",
         bytes >> 20
     );
     lines.resize(count, Line([0.0; 16]));
     Ok(lines)
-}
-
-/// Linux grants more memory than it has, and kills the process that then uses it. So ask first.
-fn is_available(bytes: usize) -> bool {
-    let available = || -> Option<usize> {
-        let info = std::fs::read_to_string("/proc/meminfo").ok()?;
-        let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-        line.split_whitespace().next()?.parse::<usize>().ok()?.checked_mul(1024)
-    };
-    bytes < 64 << 20 || available().is_none_or(|available| bytes < available / 10 * 9)
 }
 
 impl Drop for HostBuffer {

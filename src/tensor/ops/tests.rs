@@ -154,7 +154,9 @@ fn reductions() -> Result<()> {
         check_gradients(&x, |x| x[0].mean_along(axis, false))?;
         check_gradients(&x, |x| x[0].var_along(axis, true))?;
     }
-    assert!(tensor(&[1.0, f32::NAN, 2.0], &[3])?.reduce(Reduction::Max, None, false)?.item()?.is_nan());
+    assert!(
+        tensor(&[1.0, f32::NAN, 2.0], &[3])?.reduce(Reduction::Max, None, false)?.item()?.is_nan()
+    );
     Ok(())
 }
 
@@ -163,7 +165,8 @@ fn long_reductions() -> Result<()> {
         let x = Tensor::rand(&[length, inner])?;
         let values = x.to_vec()?;
         let column = |k: usize| values[k..].iter().step_by(inner).copied();
-        let sums: Vec<f32> = (0..inner).map(|k| column(k).map(f64::from).sum::<f64>() as f32).collect();
+        let sums: Vec<f32> =
+            (0..inner).map(|k| column(k).map(f64::from).sum::<f64>() as f32).collect();
         assert_close(&x.reduce(Reduction::Sum, Some(0), false)?.to_vec()?, &sums, 1e-6);
         let tops: Vec<f32> = (0..inner).map(|k| column(k).fold(0.0, f32::max)).collect();
         assert_eq!(x.reduce(Reduction::Max, Some(0), false)?.to_vec()?, tops);
@@ -229,7 +232,11 @@ fn softmaxes() -> Result<()> {
 fn losses() -> Result<()> {
     let (x, target) = (Tensor::randn(&[3, 700])?, Tensor::rand(&[3, 700])?);
     assert_close(&x.mse(&target)?.to_vec()?, &x.sub(&target)?.powf(2.0)?.mean()?.to_vec()?, 1e-5);
-    assert_close(&Tensor::zeros(&[1])?.logistic_loss(&Tensor::ones(&[1])?)?.to_vec()?, &[2_f32.ln()], 1e-6);
+    assert_close(
+        &Tensor::zeros(&[1])?.logistic_loss(&Tensor::ones(&[1])?)?.to_vec()?,
+        &[2_f32.ln()],
+        1e-6,
+    );
     let labels = tensor(&[2.0, 0.0, 4.0], &[3])?;
     let by_parts = x.log_softmax(1)?.gather(1, &labels.unsqueeze(1)?)?.mean()?.neg()?;
     let fused = x.cross_entropy(&labels, CrossEntropy::default())?;
