@@ -4,10 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, ValueEnum, ValueHint};
+use clap::{CommandFactory, Parser, ValueHint};
 
 use super::{bench, data, doctor, lessons, run_cuda, worker};
+use crate::repl::DEVICES;
+use crate::tensor::{DeviceChoice, manual_seed};
 
 const MAX_THREADS: i64 = 1024;
 
@@ -51,30 +54,23 @@ impl Arguments {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum DeviceName {
-    /// The GPU if one works, or else the CPU
-    Auto,
-    /// Tensors on the CPU, kernels on the simulator
-    Cpu,
-    /// Everything on the GPU; an error if there is none
-    Gpu,
-    /// Everything on the simulator
-    Sim,
+fn device_names() -> impl TypedValueParser<Value = DeviceChoice> {
+    let names = DEVICES.map(|(name, meaning)| PossibleValue::new(name).help(meaning));
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Settings {
     /// Where tensors and kernels run
-    #[arg(long, global = true, value_enum, default_value = "auto")]
-    pub device: DeviceName,
+    #[arg(long, global = true, ignore_case = true, value_parser = device_names(), default_value = "auto")]
+    pub device: DeviceChoice,
 
     /// How many CPU threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
     pub threads: Option<u16>,
 
-    /// Make random numbers repeatable
+    /// Where random numbers start [default: 0]
     #[arg(long, global = true, value_name = "N")]
     pub seed: Option<u64>,
 
@@ -85,10 +81,11 @@ pub struct Settings {
 
 impl Settings {
     pub fn apply(&self) -> Result<()> {
-        if let Some(threads) = self.threads {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
-            pool.build_global().with_context(|| format!("cannot start {threads} threads"))?;
-        }
+        // With this thread as one of the pool's, an operation need not wake another to begin.
+        let pool = rayon::ThreadPoolBuilder::new().use_current_thread();
+        let pool = pool.num_threads(self.threads.map_or(0, usize::from));
+        pool.build_global().context("cannot start the CPU threads")?;
+        manual_seed(self.seed.unwrap_or(0));
         Ok(())
     }
 }

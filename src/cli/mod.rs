@@ -54,7 +54,7 @@ struct Environment {
 impl Environment {
     /// A prompt with no input, for running scripts and commands.
     fn session(&self) -> Rc<Session> {
-        Session::new(self.sink.clone(), self.settings.lessons.clone())
+        Session::new(self.sink.clone(), self.settings.lessons.clone(), self.settings.seed)
     }
 
     fn show(&self, report: Report) -> Result<()> {
@@ -70,6 +70,13 @@ fn run(arguments: Arguments, sink: Rc<dyn Sink>) -> Result<ExitCode> {
     // Without the handler, Ctrl-C still works: it ends the process.
     let _ = ctrlc::set_handler(interrupt::request);
     settings.apply()?;
+    // Opening a GPU takes a moment, and `doctor` must run even when that fails.
+    if !matches!(
+        subcommand,
+        Some(Subcommand::Doctor(_) | Subcommand::Reference | Subcommand::Completions { .. })
+    ) {
+        repl::choose_device(settings.device)?;
+    }
     let environment = Environment { settings, sink };
     match subcommand {
         Some(subcommand) => run_subcommand(subcommand, &environment),

@@ -12,8 +12,9 @@ use super::editor::Editor;
 use super::input::{Input, Source, is_command};
 use super::{Status, report_error};
 use crate::report::{Progress, Report, Sink};
-use crate::script::{Interpreter, is_closed_pipe};
+use crate::script::{self, Interpreter, is_closed_pipe};
 use crate::system::interrupt::{self, Interrupted};
+use crate::view::Look;
 
 /// What messages call the text typed at the prompt.
 const INPUT_NAME: &str = "input";
@@ -23,6 +24,8 @@ pub struct Session {
     pub interpreter: Interpreter,
     /// The folders given with `--lessons`.
     pub lesson_folders: Vec<PathBuf>,
+    /// The number given with `--seed`.
+    pub seed: Option<u64>,
     input: RefCell<Input>,
     interactive: Cell<bool>,
     finished: Cell<bool>,
@@ -30,19 +33,25 @@ pub struct Session {
 
 impl Session {
     /// A session with no input of its own, until one of the `read_` methods gives it some.
-    pub fn new(sink: Rc<dyn Sink>, lesson_folders: Vec<PathBuf>) -> Rc<Self> {
+    pub fn new(sink: Rc<dyn Sink>, lesson_folders: Vec<PathBuf>, seed: Option<u64>) -> Rc<Self> {
         Rc::new(Self {
             interpreter: Interpreter::new(sink),
             lesson_folders,
+            seed,
             input: RefCell::default(),
             interactive: Cell::new(false),
             finished: Cell::new(false),
         })
     }
 
+    /// Puts these lines ahead of whatever is read next.
+    pub fn enqueue(&self, text: &str) {
+        self.input.borrow_mut().enqueue(text);
+    }
+
     /// Runs these lines as if they were typed.
     pub fn read_text(&self, text: &str) -> Status {
-        self.input.borrow_mut().enqueue(text);
+        self.enqueue(text);
         self.read_entries()
     }
 
@@ -89,6 +98,7 @@ impl Session {
             interrupt::clear();
         }
         interrupt::check()?;
+        script::set_columns(Look::of_stdout().prose_width());
         if !lessons::intercept(self, entry)? {
             self.execute(entry)?;
         }

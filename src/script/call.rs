@@ -49,6 +49,14 @@ impl Call<'_> {
         }
     }
 
+    /// Reads an argument that is one `T` or an array of them, and may be left out.
+    pub fn one_or_many<T: FromValue>(&self, index: usize) -> Result<Option<Vec<T>>> {
+        if self.is::<rhai::Array>(index) {
+            return self.optional(index);
+        }
+        Ok(self.optional(index)?.map(|only| vec![only]))
+    }
+
     /// Reads a map of options, which may be left out. A key outside `known` is an error.
     pub fn options(&self, index: usize, known: &[&str]) -> Result<Options<'_>> {
         let function = &self.signature.name;

@@ -22,6 +22,10 @@ pub const MAX_NESTING: usize = 500;
 
 const ANY: TypeId = TypeId::of::<Value>();
 
+/// A variable of the same name hides one of these.
+const CONSTANTS: [(&str, f64); 3] =
+    [("PI", std::f64::consts::PI), ("INF", f64::INFINITY), ("NAN", f64::NAN)];
+
 type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
 pub fn build(library: &Library, state: &Weak<State>) -> Engine {
@@ -48,9 +52,7 @@ pub fn build(library: &Library, state: &Weak<State>) -> Engine {
 #[allow(deprecated)]
 fn add_callbacks(engine: &mut Engine, state: &Weak<State>) {
     engine.on_parse_token(|token, _, _| match token {
-        Token::Reserved(word) if syntax::is_freed_word(&word) => {
-            Token::Identifier(Box::new(syntax::rhai_name(&word).as_ref().into()))
-        }
+        Token::Reserved(word) if syntax::is_freed_word(&word) => Token::Identifier(word),
         other => other,
     });
     let weak = state.clone();
@@ -70,7 +72,18 @@ fn add_callbacks(engine: &mut Engine, state: &Weak<State>) {
         state.steps_left.set(Some(left.saturating_sub(1)));
         (left == 0).then(|| Value::from(Stop::OutOfSteps))
     });
-    engine.on_debug(|_, _, _| ());
+    // Lets `x.f(y)` call the learner's own `fn f(x, y)`, as it calls the library's functions.
+    let weak = state.clone();
+    engine.on_missing_function(move |name, arguments, is_method, mut context| {
+        let interpreter = upgrade(&weak)?;
+        let is_own = interpreter.functions().origins.contains_key(name)
+            && !interpreter.library().by_name.contains_key(syntax::written_name(name));
+        if !(is_method && is_own) {
+            return Ok(None);
+        }
+        let mut copies: Vec<Value> = arguments.iter().map(|value| value.flatten_clone()).collect();
+        context.call_fn_raw(name, false, false, &mut Vec::from_iter(&mut copies)).map(Some)
+    });
 }
 
 fn upgrade(state: &Weak<State>) -> RhaiResult<Interpreter> {
@@ -81,14 +94,17 @@ fn resolve_variable(interpreter: &Interpreter, name: &str) -> RhaiResult<Option<
     let variables = &interpreter.0.variables;
     let cell = match name.strip_prefix(forms::DECLARE) {
         Some(name) => Some(variables.borrow_mut().declare(name)),
-        None => variables.borrow().cell(syntax::written_name(name)),
+        None => variables.borrow().cell(name),
     };
     match cell {
         Some(cell) if cell.is_locked() => {
             Err(EvalAltResult::ErrorDataRace(name.to_owned(), Position::NONE).into())
         }
         Some(cell) => Ok(Some(cell)),
-        None => Ok(interpreter.function_named(syntax::written_name(name))),
+        None => match CONSTANTS.iter().find(|(known, _)| *known == name) {
+            Some(&(_, constant)) => Ok(Some(constant.into())),
+            None => Ok(interpreter.function_named(name)),
+        },
     }
 }
 
@@ -106,13 +122,26 @@ fn native(run: impl Fn(&Interpreter, Vec<Value>) -> Result<Value> + 'static) -> 
 
 impl Natives {
     fn add(&mut self, name: &str, types: &[TypeId], run: Native) {
+        self.add_with_effect(name, types, false, run);
+    }
+
+    /// With `assigns`, the result replaces the first argument.
+    fn add_with_effect(&mut self, name: &str, types: &[TypeId], assigns: bool, run: Native) {
         let state = self.state.clone();
         let func = Rc::new(move |context: Option<NativeCallContext>, values: &mut [&mut Value]| {
             let arguments = values.iter().map(|value| value.flatten_clone()).collect();
-            run(&upgrade(&state)?, &context.ok_or("a call came without its context")?, arguments)
+            let context = context.ok_or("a call came without its context")?;
+            let mut result = run(&upgrade(&state)?, &context, arguments)?;
+            if assigns {
+                *values[0] = result.take();
+            }
+            Ok(result)
         });
         // "Pure" tells Rhai that `t[0].sum()` need not write `t[0]` back.
-        let function = RhaiFunc::Pure { func, has_context: true, is_pure: true, is_volatile: true };
+        let function = match assigns {
+            false => RhaiFunc::Pure { func, has_context: true, is_pure: true, is_volatile: true },
+            true => RhaiFunc::Method { func, has_context: true, is_pure: false, is_volatile: true },
+        };
         FuncRegistration::new(name).set_into_module_raw(&mut self.module, types, function);
     }
 
@@ -145,7 +174,25 @@ impl Natives {
                 let member = &interpreter.library().members[index];
                 (member.body)(&Call { interpreter, signature: &member.signature, arguments })
             });
-            self.add(&member.rhai_name, &member.types, run);
+            self.add_with_effect(&member.rhai_name, &member.types, member.assigns, run);
+            // Rhai tries `x["shap"]` when `x.shap` fails. This refusal brings the first error back.
+            if member.rhai_name.starts_with("index$")
+                && library.properties(member.types[0]).next().is_some()
+            {
+                let mut types = member.types.clone();
+                types[1] = TypeId::of::<ImmutableString>();
+                self.add(
+                    &member.rhai_name,
+                    &types,
+                    Rc::new(|interpreter, _, parts| {
+                        Err(EvalAltResult::ErrorIndexingType(
+                            interpreter.type_name(&parts[0]),
+                            Position::NONE,
+                        )
+                        .into())
+                    }),
+                );
+            }
         }
         for (&own, class) in &library.classes {
             self.module.set_custom_type_raw(class.rust_name, class.name);

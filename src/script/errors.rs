@@ -127,10 +127,12 @@ fn message(interpreter: &Interpreter, mut error: EvalAltResult) -> String {
             format!("index {index} is outside an array of length {length}")
         }
         EvalAltResult::ErrorMismatchDataType(wanted, found, _) => {
-            let advice = match (wanted.as_str(), found.as_str()) {
+            let found = interpreter.0.engine.map_type_name(found);
+            let advice = match (wanted.as_str(), found) {
                 ("bool", "tensor") => {
                     "\nhelp: `.all()` or `.any()` turns a tensor into true or false"
                 }
+                ("i64", "tensor" | "f64") => "\nhelp: `int(x)` makes a whole number",
                 _ => "",
             };
             format!("{} is needed here, not {}{advice}", a_type(wanted), a_type(found))
@@ -168,7 +170,6 @@ fn parse_message(mistake: &ParseErrorType) -> String {
 }
 
 fn unknown_variable(interpreter: &Interpreter, name: &str) -> String {
-    let name = syntax::written_name(name);
     let advice = match name {
         "True" | "False" => format!("\nhelp: it is spelled `{}` here", name.to_lowercase()),
         "None" | "null" | "nil" => "\nhelp: the empty value is `()`".into(),
@@ -192,7 +193,11 @@ fn unknown_function(interpreter: &Interpreter, call: &str) -> String {
         return "this closure was given the wrong number of arguments".into();
     }
     if !name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
-        return format!("`{name}` does not work on {}", types.join(" and "));
+        return format!(
+            "`{name}` does not work on {}{}",
+            types.join(" and "),
+            empty_advice(&types)
+        );
     }
     if let Some((_, parameters)) = own.iter().find(|(known, _)| known == name) {
         let (list, given) = (parameters.join(", "), types.len());
@@ -217,7 +222,6 @@ fn unknown_function(interpreter: &Interpreter, call: &str) -> String {
 fn unknown_property(interpreter: &Interpreter, complaint: &str) -> String {
     let quoted: Vec<&str> = complaint.split('\'').skip(1).step_by(2).collect();
     let [name, owner, ..] = quoted[..] else { return lower_first(complaint) };
-    let name = syntax::written_name(name);
     if complaint.starts_with("No writable") {
         return format!("the `{name}` of {} cannot be set", a_type(owner));
     }
@@ -234,6 +238,11 @@ fn unknown_property(interpreter: &Interpreter, complaint: &str) -> String {
         advice => advice,
     };
     format!("{} has no property called `{name}`{advice}", a_type(owner))
+}
+
+fn empty_advice(types: &[String]) -> &'static str {
+    let empty = types.contains(&a_type("()"));
+    if empty { "\nhelp: a `.grad` is empty until `backward()` has run" } else { "" }
 }
 
 fn a_type(name: &str) -> String {

@@ -52,7 +52,10 @@ pub struct Snapshot {
 
 impl Interpreter {
     pub fn new(sink: Rc<dyn Sink>) -> Self {
-        let library = super::standard_library();
+        Self::with_library(super::standard_library(), sink)
+    }
+
+    pub(super) fn with_library(library: Library, sink: Rc<dyn Sink>) -> Self {
         Self(Rc::new_cyclic(|state| State {
             engine: engine::build(&library, state),
             library,
@@ -134,7 +137,7 @@ impl Interpreter {
 
     /// A script function or a library function, as a value.
     pub(super) fn function_named(&self, name: &str) -> Option<Value> {
-        let known = self.functions().origins.contains_key(name)
+        let known = self.functions().origins.contains_key(&*syntax::rhai_name(name))
             || self.library().by_name.contains_key(name);
         known.then(|| FnPtr::new(syntax::rhai_name(name).as_ref()).ok().map(Value::from))?
     }
@@ -173,7 +176,12 @@ impl Interpreter {
         let functions = self.functions();
         let named = functions.code.iter_functions().filter(|function| !function.name.contains('$'));
         named
-            .map(|f| (f.name.to_owned(), f.params.iter().map(|&p| p.to_owned()).collect()))
+            .map(|f| {
+                (
+                    syntax::written_name(f.name).to_owned(),
+                    f.params.iter().map(|&p| p.to_owned()).collect(),
+                )
+            })
             .collect()
     }
 

@@ -58,6 +58,8 @@ pub(super) struct Member {
     pub rhai_name: String,
     pub types: Vec<TypeId>,
     pub signature: Signature,
+    /// Whether the result replaces the first argument.
+    pub assigns: bool,
     pub body: Body,
 }
 
@@ -143,8 +145,7 @@ impl Library {
         self.member(format!("set${name}"), &[TypeId::of::<T>(), ANY], &signature, body(set));
     }
 
-    /// `left SYMBOL right` where either side is a `T`. For a symbol such as `+=` the left side is
-    /// the `T`; without one, `a += b` means `a = a + b`.
+    /// `left SYMBOL right` where either side is a `T`.
     pub fn operator<T: Object>(
         &mut self,
         symbol: &str,
@@ -153,15 +154,24 @@ impl Library {
         let (own, run) = (TypeId::of::<T>(), body(run));
         let signature = format!("{symbol}(left, right)");
         self.member(symbol.into(), &[own, ANY], &signature, run.clone());
-        if !matches!(symbol, "+=" | "-=" | "*=" | "/=") {
-            self.member(symbol.into(), &[ANY, own], &signature, run);
-        }
+        self.member(symbol.into(), &[ANY, own], &signature, run);
+    }
+
+    /// `object SYMBOL= right`, where that is more than `object = object SYMBOL right`. The result
+    /// becomes the variable's value.
+    pub fn assignment<T: Object>(
+        &mut self,
+        symbol: &str,
+        run: impl Fn(&Call) -> Result<Value> + 'static,
+    ) {
+        let signature = Signature::parse(&format!("{symbol}=(left, right)"));
+        let (rhai_name, types) = (signature.name.clone(), vec![TypeId::of::<T>(), ANY]);
+        self.members.push(Member { rhai_name, types, signature, assigns: true, body: body(run) });
     }
 
     /// `-object` or `!object`.
-    pub fn unary<T: Object>(&mut self, symbol: &str, run: fn(&T) -> Result<Value>) {
-        let run = body(move |call| run(&call.get(0)?));
-        self.member(symbol.into(), &[TypeId::of::<T>()], symbol, run);
+    pub fn unary<T: Object>(&mut self, symbol: &str, run: fn(&Call) -> Result<Value>) {
+        self.member(symbol.into(), &[TypeId::of::<T>()], symbol, body(run));
     }
 
     /// `object[index]`; the index is argument 1.
@@ -248,6 +258,12 @@ impl Library {
 
     fn member(&mut self, rhai_name: String, types: &[TypeId], signature: &str, body: Body) {
         let signature = Signature::parse(signature);
-        self.members.push(Member { rhai_name, types: types.to_vec(), signature, body });
+        self.members.push(Member {
+            rhai_name,
+            types: types.to_vec(),
+            signature,
+            assigns: false,
+            body,
+        });
     }
 }

@@ -30,6 +30,8 @@ pub mod syntax;
 mod tensors;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 mod text;
 pub mod timing;
 mod value;
@@ -40,6 +42,7 @@ pub use call::{Call, Launch, Options};
 pub use errors::{diagnostics, did_you_mean, is_closed_pipe, nearest};
 pub use interpreter::{Function, Interpreter, Snapshot};
 pub use library::{Entry, Library, Topic};
+pub use tensors::set_columns;
 pub use value::{FromValue, IntoValue, Object, Value, record};
 
 /// Everything that scripts can call, in the order that the help lists it.

@@ -147,8 +147,8 @@ impl FromValue for bool {
         "true or false".into()
     }
 
-    fn from_value(value: &Value, _: &Interpreter) -> Result<Option<Self>> {
-        Ok(value.as_bool().ok())
+    fn from_value(value: &Value, interpreter: &Interpreter) -> Result<Option<Self>> {
+        value.as_bool().map_or_else(|_| interpreter.converted(value), |truth| Ok(Some(truth)))
     }
 }
 

@@ -24,7 +24,7 @@ pub const NAMED: &str = "__named";
 pub const NEGATE: &str = "__negate";
 
 /// With their precedence. Rhai gives `*` 180 and `**` 190.
-pub const OPERATORS: [(&str, u8); 3] = [(NAMED, 1), ("@", 180), (NEGATE, 185)];
+pub const OPERATORS: [(&str, u8); 3] = [(NAMED, 2), ("@", 180), (NEGATE, 185)];
 
 /// `start:end` or `start:end:step` in an index. What is left out is `()`.
 #[derive(Clone)]

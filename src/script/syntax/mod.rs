@@ -70,8 +70,8 @@ pub fn is_freed_word(word: &str) -> bool {
 
 /// The name under which Rhai knows a function that the learner calls `name`.
 pub fn rhai_name(name: &str) -> Cow<'_, str> {
-    // Rhai treats these by name even when they reach it as plain identifiers.
-    if matches!(name, "print" | "eval" | "debug") {
+    // Rhai lets these be variables once they reach it as plain identifiers, but never functions.
+    if is_freed_word(name) {
         return format!("{FREED_PREFIX}{name}").into();
     }
     name.into()

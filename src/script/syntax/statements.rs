@@ -66,6 +66,10 @@ impl<'a> Splitter<'a> {
         if last.kind == TokenKind::Cuda || next.kind == TokenKind::Cuda {
             return last.kind != next.kind && last.text != ";";
         }
+        // `no_grad { }` becomes a call, which unlike a block needs its semicolon.
+        let after_block_call =
+            last.text == "}" && self.pieces.previous_text(last.partner) == "no_grad";
+        let new_line = new_line || (after_block_call && next.kind == TokenKind::Word);
         let complete = last.ends_operand() || matches!(last.text, "break" | "continue" | "return");
         let waiting = self.level.waiting.is_some();
         let continued = continues_statement(rest) || self.ends_do_loop(&rest[..next.bytes.len()]);

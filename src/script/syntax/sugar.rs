@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::pieces::Pieces;
-use super::{TokenKind, forms};
+use super::{TokenKind, forms, is_freed_word, rhai_name};
 use crate::report::{Diagnostic, Diagnostics, SourceText};
 
 pub fn expand(pieces: &mut Pieces, source: &Arc<SourceText>) -> Result<(), Diagnostics> {
@@ -21,6 +21,14 @@ pub fn expand(pieces: &mut Pieces, source: &Arc<SourceText>) -> Result<(), Diagn
                 named_arguments(pieces, at)
             }
             (_, "-") if !pieces.follows_operand(at) => negation(pieces, at),
+            (_, "no_grad") if pieces.text(at + 1) == "{" => {
+                let close = pieces[at + 1].partner;
+                pieces[at].after += "(||";
+                pieces[close].after += ")";
+            }
+            (_, word) if is_freed_word(word) && pieces.text(at + 1) == "(" => {
+                pieces[at].replacement.get_or_insert(rhai_name(word).into());
+            }
             (_, "<<<") => {
                 let refusal = refuse(
                     "this is not a whole launch",

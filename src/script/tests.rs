@@ -1,0 +1,202 @@
+//! The language as the learner meets it, and every example in the help.
+
+use super::testing::{error, interpreter, output};
+use super::{Launch, Library, syntax};
+
+#[test]
+fn every_help_example_runs_and_uses_its_function() {
+    let (interpreter, _) = interpreter();
+    let mut failures = Vec::new();
+    for entry in &interpreter.library().entries {
+        let name = &entry.signature.name;
+        if entry.help.is_empty() || !entry.example.contains(name) {
+            failures.push(format!("{name}: the help or the example is missing"));
+        }
+        interpreter.restore(&super::Snapshot::default());
+        if entry.tested
+            && let Err(error) = interpreter.run("example", &entry.example)
+        {
+            failures.push(format!("{name}: {error:#}"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn no_function_hides_another() {
+    let library: Library = super::standard_library();
+    for (index, entry) in library.entries.iter().enumerate() {
+        let rivals = || {
+            library.entries[..index].iter().filter(|earlier| {
+                earlier.signature.name == entry.signature.name && earlier.receiver == entry.receiver
+            })
+        };
+        let reachable = |count| {
+            entry.signature.accepts(count) && rivals().all(|rival| !rival.signature.accepts(count))
+        };
+        assert!((0..12).any(reachable), "{} can never be called", entry.signature.text);
+    }
+}
+
+#[test]
+fn let_and_semicolons_are_optional() {
+    let cases = [
+        ("x = 1\ny = x + 1\ny", "2"),
+        ("let x = 1; const Y = 2; let z; x + Y", "3"),
+        ("for i in 0..3 { last = i }\nlast", "2"),
+        ("if true {\n a = 1\n} \nelse {\n a = 2\n}\na", "1"),
+        ("x = [1, 2,\n 3]\n  .map(|v| v * 2)\nx", "[2, 4, 6]"),
+        ("x = 5\n  - 1\n-x", "-4"),
+        ("fn f(a)\n{\n b = a * 2 // twice\n b + 1\n}\nf(2)", "5"),
+        ("n = 0\ndo { n += 1 }\nwhile n < 3\nn", "3"),
+        ("switch 2 {\n 1 => \"a\",\n 2 => \"b\"\n}", "b"),
+        ("m = #{\n a: 1,\n b: [2]\n}\nm.b[0] += m.a\nm", "#{a: 1, b: [3]}"),
+        ("x = 1; { let x = 2; x = 3 }; x", "1"),
+        ("1;", ""),
+        ("var = .5; shared = 2.0f; new = 1.; `${var + shared}${`/${new}`}`", "2.5/1.0"),
+    ];
+    for (input, expected) in cases {
+        assert_eq!(output(&[input]), expected, "{input}");
+    }
+}
+
+#[test]
+fn functions_and_closures_last_and_see_the_prompt() {
+    let cases: [(&[&str], &str); 10] = [
+        (&["fn scaled(x) { x * k }", "k = 2", "print(scaled(3))", "k = 5", "scaled(3)"], "6\n15"),
+        (&["k = 2", "f = |x| x * k", "k = 3", "f(2) + f.call(1)"], "9"),
+        (&["h = 1", "fn f(x) { if x > 0 { h = 10 } else { h = 20 }; h }", "[f(1), h]"], "[10, 1]"),
+        (
+            &["n = 0; xs = []", "fn count() { n = n + 1; xs.push(n) }", "count(); count()", "xs"],
+            "[1, 2]",
+        ),
+        (
+            &[
+                "fn twice(f, x) { f(f(x)) }",
+                "fn inc(x) { x + 1 }",
+                "twice(inc, 1) + twice(|x| x * 3, 1)",
+            ],
+            "12",
+        ),
+        (&["fact = |n| if n < 2 { 1 } else { n * fact(n - 1) }", "fact(5)"], "120"),
+        (&["commas = commas(1000)", "commas + commas(2000)"], "1,0002,000"),
+        (&["fixed = |x| \"mine\"", "fixed(1)"], "mine"),
+        (&["xs = [2, 4]", "xs.map(|x| x / xs.len())"], "[1, 2]"),
+        (&["fn f(x) { 1 }", "g = || f(0)", "fn f(x) { 2 }", "g() + 0.f()"], "4"),
+    ];
+    for (inputs, expected) in cases {
+        assert_eq!(output(inputs), expected, "{inputs:?}");
+    }
+}
+
+#[test]
+fn a_failed_input_changes_nothing() {
+    let (interpreter, _) = interpreter();
+    interpreter.run("input", "x = [1]; fn f() { 1 }; g = || x").unwrap();
+    interpreter.eval("input", "x.push(2); y = 1; fn f() { 2 }; throw 0").unwrap_err();
+    let after = interpreter.eval("input", "[x, f(), g()]").unwrap();
+    assert_eq!(interpreter.text(&after).unwrap(), "[[1], 1, [1]]");
+    assert!(interpreter.get("y").is_none());
+}
+
+#[test]
+fn errors_point_at_what_was_typed() {
+    for (input, wanted) in [
+        ("speed = 1; y = 2\nz = sped + 1", ["no variable called `sped` (input:2:5)", "`speed`"]),
+        ("s = \"日本語\"; prnt(s)", ["no function called `prnt` (input:1:12)", "`print`"]),
+        ("fn f(x) {\n  x[5]\n}\nf([1])", ["index 5 is outside an array of length 1", "input:2:5"]),
+        ("fixed(\"a\")", ["`number` in `fixed(number, digits?)` must be a number", "input:1:1"]),
+        ("fixed()", ["cannot take 0 arguments", "`fixed(number, digits?)`"]),
+        ("x = (1 + 2", ["`(` is never closed", "input:1:5"]),
+        ("x = 1 # one", ["input:1:7", "`//`"]),
+        ("print('text')", ["single quotes", "double quotes"]),
+        ("import \"os\" as os", ["no modules", ":run"]),
+        ("quit", ["no variable", "`:quit`"]),
+    ] {
+        let message = error(input);
+        assert!(wanted.iter().all(|part| message.contains(part)), "{input}: {message}");
+    }
+    assert_eq!(output(&["try { assert(false, \"no\") } catch (e) { print(e) }"]), "no");
+}
+
+#[test]
+fn the_prompt_waits_only_for_what_can_still_be_finished() {
+    let waits = [
+        "f(1,",
+        "if x {",
+        "fn f(x)",
+        "x = 1 +",
+        "`a ${",
+        "/* a",
+        "__global__ void f()",
+        "template <int N>",
+    ];
+    let runs = [
+        "f(1))",
+        "x = \"a",
+        "x // (",
+        "for i in range(3):",
+        "__global__ void f() { a<<b; }",
+        "#define N 4",
+        "static = 1",
+    ];
+    for input in waits {
+        assert!(syntax::is_incomplete(input), "{input}");
+    }
+    for input in runs {
+        assert!(!syntax::is_incomplete(input), "{input}");
+    }
+}
+
+#[test]
+fn cuda_text_and_launches_reach_their_hooks() {
+    let mut library = super::standard_library();
+    library.on_cuda_text(|interpreter, source| {
+        interpreter.set("text", source.text.as_str());
+        Ok(().into())
+    });
+    library.on_launch(
+        |_, Launch { name, template_arguments, kernel, configuration, arguments }| {
+            Ok(format!("{name} {template_arguments:?} {kernel:?} {configuration:?} {arguments:?}")
+                .into())
+        },
+    );
+    let interpreter = super::Interpreter::with_library(library, interpreter().1);
+    let cuda = "#define N 4\n__global__ void f(char* a) {\n  a[0] = '}'; // \"\n}";
+    let script = format!(
+        "n = 8\n{cuda}\nfn go(k) {{ k<<<1, 2>>>() }}\n[text, f<N, 2><<<n / 4, [n, 1]>>>(n, 1.5f), go(7)]"
+    );
+    let results: Vec<String> =
+        interpreter.read(&interpreter.eval("input", &script).unwrap(), "results").unwrap();
+    assert_eq!(
+        results,
+        [
+            &format!("\n{cuda}"),
+            "f Some(\"N, 2\") None [2, [8, 1]] [8, 1.5]",
+            "k None Some(7) [1, 2] []"
+        ]
+    );
+}
+
+#[test]
+fn a_step_limit_ends_an_endless_loop() {
+    let (interpreter, _) = interpreter();
+    let endless = || interpreter.eval("input", "loop { try { loop {} } catch {} }");
+    assert!(
+        interpreter.with_step_limit(1000, endless).unwrap_err().to_string().contains("too long")
+    );
+}
+
+#[test]
+fn lesson_code_writes_only_in_the_learners_folder() {
+    let (interpreter, _) = interpreter();
+    let folder = crate::system::folders::learner();
+    let outside = std::env::temp_dir().join("outside.png").display().to_string();
+    assert_eq!(interpreter.output_path(&outside).unwrap().display().to_string(), outside);
+    interpreter.sandboxed(|| {
+        assert_eq!(interpreter.output_path("plots/a.png").unwrap(), folder.join("plots/a.png"));
+        for name in [&outside, "../a.png", "plots/../../a.png", ""] {
+            assert!(interpreter.output_path(name).is_err(), "{name}");
+        }
+    });
+}
