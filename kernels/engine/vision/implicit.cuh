@@ -62,72 +62,33 @@ struct RowMajor {
 };
 
 // Where results go: a row-major matrix. `bias` may be null.
+template <bool EVEN_COLUMNS>
 struct Result {
     float* values;
     int rows, columns;
     const float* bias;
     bool relu;
 
+    __device__ __forceinline__ float start(int column) const {
+        return bias && column < columns ? bias[column] : 0.0f;
+    }
+
     __device__ __forceinline__ void store(int row, int column, float2 pair) const {
-        if (row >= rows || column >= columns) return;
+        if (relu && pair.x < 0.0f) pair.x = 0.0f;
+        if (relu && pair.y < 0.0f) pair.y = 0.0f;
         float* to = values + row * columns + column;
-        if (columns % 2 == 0) {
-            *(float2*)to = make_float2(finish(pair.x, column), finish(pair.y, column + 1));
+        if (EVEN_COLUMNS) {
+            if (row < rows && column < columns) *(float2*)to = pair;
         } else {
-            to[0] = finish(pair.x, column);
-            if (column + 1 < columns) to[1] = finish(pair.y, column + 1);
+            if (row < rows && column < columns) to[0] = pair.x;
+            if (row < rows && column + 1 < columns) to[1] = pair.y;
         }
     }
-
-    __device__ __forceinline__ float finish(float sum, int column) const {
-        if (bias) sum += __ldg(bias + column);
-        return relu && sum < 0.0f ? 0.0f : sum;
-    }
 };
 
-// y[pixel][filter] = sum over the window of expanded x[pixel][.] * weight[filter][.]
-template <class Tiles, int RUN>
-__device__ __forceinline__ void convolve(float* y, const float* x, const float* weight,
-                                         const float* bias, bool relu, Expansion e, int filters) {
-    Tiles::template product<true, true>(Result{y, e.pixels, filters, bias, relu}, Expanded<RUN>{x, e},
-                                        RowMajor<RUN>{weight, filters, e.window_values}, 0,
-                                        e.window_values);
-}
-
-// The weights [filter][tap][channel], seen as a matrix [tap and filter][channel].
-struct WeightsByTap {
-    static const int RUN = 4;
-    const float* values;
-    Divisor filters;
-    int rows, channels;
-
-    __device__ __forceinline__ Place find(int row, int channel) const {
-        int taps = filters.quotient(rows);
-        int offset = (filters.remainder(row) * taps + filters.quotient(row)) * channels + channel;
-        return {offset, bool((row < rows) & (channel < channels))};
-    }
-};
-
-// With stride 1, the input's gradient is itself a convolution: of the output's gradient, with the
-// window turned round. `e` expands dy, so its channels are the filters.
-template <class Tiles>
-__device__ __forceinline__ void input_gradient(float* dx, const float* dy, const float* weight,
-                                               Expansion e, int channels) {
-    Tiles::template product<true, false>(Result{dx, e.pixels, channels, nullptr, false},
-                                         Expanded<4>{dy, e},
-                                         WeightsByTap{weight, e.channels, e.window_values, channels},
-                                         0, e.window_values);
-}
-
-// dw[filter][.] = sum over all pixels of dy[pixel][filter] * expanded x[pixel][.]
-// The result is small and the sum long, so each blockIdx.z takes `share` pixels (a multiple of
-// DEPTH) and writes a part of its own, for add_parts.
-template <class Tiles, int RUN>
-__device__ __forceinline__ void weight_gradient(float* parts, const float* dy, const float* x,
-                                                Expansion e, int filters, int share) {
-    float* part = parts + blockIdx.z * filters * e.window_values;
-    int first = blockIdx.z * share;
-    Tiles::template product<false, false>(Result{part, filters, e.window_values, nullptr, false},
-                                          RowMajor<4>{dy, e.pixels, filters}, Expanded<RUN>{x, e},
-                                          first, min(first + share, e.pixels));
-}
+// The host's list of tilings, in tensor_cores.rs, matches this one.
+typedef Tiling<32, 32, 16, 16, 4> Small;      // for a result too small to fill the card otherwise
+typedef Tiling<128, 32, 32, 32, 2> Tall;      // many pixels, few channels
+typedef Tiling<128, 64, 64, 32, 2> Wide;      // many of both
+typedef Tiling<32, 96, 32, 32, 2> Flat;       // few filters; 96 divides the size of a 3x3 window
+typedef Tiling<128, 128, 64, 64, 2> Square;   // many filters

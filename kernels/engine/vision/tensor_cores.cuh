@@ -91,8 +91,8 @@ struct Tiling {
     static const int WARPS_ACROSS = COLUMNS / WARP_COLUMNS;
     static const int THREADS = ROWS / WARP_ROWS * WARPS_ACROSS * 32;
 
-    // Sums over the steps from `first` up to `end`, and hands each pair of neighbouring results to
-    // out.store(row, column, pair). The block's place in the result is (blockIdx.x, blockIdx.y).
+    // Adds the steps from `first` up to `end` to out.start(column), and hands each pair of
+    // neighbouring results to out.store. The block's place in the result is (blockIdx.x, blockIdx.y).
     template <bool A_BY_LINE, bool B_BY_LINE, class A, class B, class Out>
     static __device__ __forceinline__ void product(const Out& out, const A& a, const B& b, int first,
                                                    int end) {
@@ -107,7 +107,15 @@ struct Tiling {
         int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
         int warp_top = warp / WARPS_ACROSS * WARP_ROWS;
         int warp_left = warp % WARPS_ACROSS * WARP_COLUMNS;
-        float sums[WARP_ROWS / 16][WARP_COLUMNS / 8][4] = {};
+        int my_top = top + warp_top + lane / 4, my_left = left + warp_left + lane % 4 * 2;
+
+        float sums[WARP_ROWS / 16][WARP_COLUMNS / 8][4];
+#pragma unroll
+        for (int j = 0; j < WARP_COLUMNS / 8; j++) {
+            float start[2] = {out.start(my_left + 8 * j), out.start(my_left + 8 * j + 1)};
+#pragma unroll
+            for (int k = 0; k < WARP_ROWS / 16 * 4; k++) sums[k / 4][j][k % 4] = start[k % 2];
+        }
 
         // The first STAGES - 1 rounds only load.
         int slices = (end - first + DEPTH - 1) / DEPTH;
@@ -133,8 +141,7 @@ struct Tiling {
         for (int i = 0; i < WARP_ROWS / 16; i++) {
 #pragma unroll
             for (int j = 0; j < WARP_COLUMNS / 8; j++) {
-                int row = top + warp_top + 16 * i + lane / 4;
-                int column = left + warp_left + 8 * j + lane % 4 * 2;
+                int row = my_top + 16 * i, column = my_left + 8 * j;
                 out.store(row, column, make_float2(sums[i][j][0], sums[i][j][1]));
                 out.store(row + 8, column, make_float2(sums[i][j][2], sums[i][j][3]));
             }
