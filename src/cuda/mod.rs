@@ -5,6 +5,7 @@
 
 mod blas;
 mod blas_lt;
+mod c_runtime;
 mod cache;
 mod compile;
 mod device;
@@ -23,6 +24,7 @@ pub mod testing;
 mod tests;
 
 pub use blas::{Blas, Gemm, Matrix, Precision};
+pub use c_runtime::{exit_at_once, flush_kernel_output};
 pub use compile::{Compiled, Options, Output, compile};
 pub use device::Gpu;
 pub use doctor::{checkup, properties};

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use include_dir::{Dir, DirEntry, include_dir};
 
+use super::source::included;
 use crate::report::SourceText;
 
 static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
@@ -80,7 +81,7 @@ impl File {
 
     fn expand<'a>(&self, files: &'a [File], seen: &mut Vec<&'a str>, text: &mut String) {
         for line in self.text.lines().filter(|line| line.trim() != "#pragma once") {
-            match included_name(line).and_then(|name| self.neighbour(files, name)) {
+            match included(line).and_then(|name| self.neighbour(files, name)) {
                 Some(header) if seen.contains(&header.path.as_str()) => {}
                 Some(header) => {
                     seen.push(&header.path);
@@ -100,12 +101,6 @@ impl File {
             files.iter().find(|file| file.path.strip_prefix(folder) == Some(name))
         })
     }
-}
-
-/// The `x.cuh` of `#include "x.cuh"`.
-pub(super) fn included_name(line: &str) -> Option<&str> {
-    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
-    Some(rest.trim_start().strip_prefix('"')?.split_once('"')?.0)
 }
 
 #[cfg(test)]

@@ -1,3 +1,25 @@
 //! A CUDA source as an object: its prototype, its arguments, and launches on a GPU or the simulator.
+//!
+//! A [`Kernel`] comes from a file, from PTX, or from what was typed into a [`Notebook`]. The
+//! simulator's front end reads its prototype whichever device runs it. On a GPU it runs in the
+//! worker process, which a fault may kill; an [`Array`] always keeps its values on the host too.
 
+mod arguments;
+mod array;
+pub mod explain;
+mod launch;
 pub mod library;
+mod object;
+mod on_gpu;
+mod on_sim;
+mod source;
+mod symbols;
+mod worker;
+
+pub use arguments::Argument;
+pub use array::{Array, Dtype, Sparse};
+pub use launch::{Launched, Settings, Target};
+pub use object::Kernel;
+pub use source::Notebook;
+pub use symbols::Symbol;
+pub use worker::serve;

@@ -1,0 +1,81 @@
+//! The simulator's counters, beside the lines that ran them up.
+
+use super::{costliest_habit, grouped, title};
+use crate::kernel::Launched;
+use crate::report::Table;
+use crate::sim::{Counters, LineCounters};
+
+/// The width of a screen, less the table's borders and line numbers.
+const ROOM: usize = 68;
+
+type Column = (&'static str, fn(&Counters) -> u64);
+
+/// A column is shown only if it counted something.
+const COLUMNS: [Column; 7] = [
+    ("Requests", Counters::global_requests),
+    ("Sectors", Counters::global_sectors),
+    ("Shared", |counters| counters.shared_requests),
+    ("Conflicts", |counters| counters.bank_conflicts),
+    ("Diverged", |counters| counters.divergent_branches),
+    ("Atomics", |counters| counters.global_atomics + counters.shared_atomics),
+    ("Flops", |counters| counters.flops),
+];
+
+pub fn profile(launched: &Launched) -> Table {
+    let total = &launched.outcome.counters;
+    let mut columns: Vec<&Column> = COLUMNS.iter().filter(|(_, count)| count(total) > 0).collect();
+    let width = |(name, count): &&Column| name.len().max(grouped(count(total)).len()) + 3;
+    // The source matters more than the columns that the notes below repeat.
+    for spare in ["Flops", "Shared"] {
+        if columns.iter().map(width).sum::<usize>() > ROOM / 2 {
+            columns.retain(|(name, _)| *name != spare);
+        }
+    }
+    let source_width = ROOM.saturating_sub(columns.iter().map(width).sum()).max(20);
+
+    let heading = format!("{} on the simulator: counts, not times", title(launched));
+    let table = Table::new(heading).right("Line").left("Source");
+    let mut table = columns.iter().fold(table, |table, (name, _)| table.right(*name));
+    let mut row = |line: String, source: String, counters: &Counters| {
+        let counts = columns.iter().map(|(_, count)| count(counters));
+        let cells = counts.map(|count| if count == 0 { String::new() } else { grouped(count) });
+        table.row([line, source].into_iter().chain(cells));
+    };
+    for line in &launched.outcome.lines {
+        if line.counters.barriers > 0 || columns.iter().any(|(_, count)| count(&line.counters) > 0) {
+            row(line.line.to_string(), excerpt(line, source_width), &line.counters);
+        }
+    }
+    row(String::new(), "total".into(), total);
+
+    if let Some(ratio) = total.sectors_per_request() {
+        let ideal = total.global_ideal_sectors as f64 / total.global_requests() as f64;
+        table.note(format!(
+            "Global memory: {ratio:.1} sectors of 32 bytes a request; {ideal:.1} would be enough."
+        ));
+    }
+    let others = [
+        (total.flops, "flops"),
+        (total.shared_requests, "shared requests"),
+        (total.barriers, "barriers"),
+        (total.shuffles, "shuffles"),
+    ];
+    let others = others.iter().filter(|(count, _)| *count > 0);
+    let others: Vec<String> = others.map(|(count, what)| format!("{what} {}", grouped(*count))).collect();
+    if !others.is_empty() {
+        table.note(format!("In all: {}.", others.join(", ")));
+    }
+    table.note(match costliest_habit(launched) {
+        Some(habit) => format!("Costliest habit: {}. {}", habit.name, habit.advice),
+        None => "No costly habit stands out.".into(),
+    });
+    table
+}
+
+fn excerpt(line: &LineCounters, width: usize) -> String {
+    let text = line.source.text.lines().nth(line.line.saturating_sub(1)).unwrap_or_default().trim();
+    if text.chars().count() <= width {
+        return text.into();
+    }
+    text.chars().take(width - 1).chain(['…']).collect()
+}

@@ -1,0 +1,63 @@
+//! One launch of a learner's kernel, on either device.
+
+use anyhow::Result;
+
+use super::{Argument, Kernel, arguments, on_gpu, on_sim};
+use crate::cuda::LaunchShape;
+use crate::report::Sink;
+use crate::sim::{LaunchOptions, Outcome};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Sim,
+    Gpu,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub target: Target,
+    /// What the simulator is to count and trace.
+    pub sim: LaunchOptions,
+    /// Whether a GPU is to repeat the launch, and time it.
+    pub time: bool,
+}
+
+/// What a launch did.
+#[derive(Clone)]
+pub struct Launched {
+    pub kernel: Kernel,
+    pub shape: LaunchShape,
+    /// The shape of each array, by its parameter's name.
+    pub arrays: Vec<(String, Vec<usize>)>,
+    /// The size of all those arrays together.
+    pub bytes: usize,
+    /// From a GPU it has only what was printed, or the fault.
+    pub outcome: Outcome,
+    /// The time of each repeat, by events, with a cold L2 cache.
+    pub seconds: Vec<f64>,
+}
+
+impl Kernel {
+    /// Runs it to its end, and writes its results into the arrays. If the outcome has an error,
+    /// they stay as they were. `sink` is told why a launch that Ctrl-C stopped would not end.
+    pub fn launch(
+        &self,
+        shape: LaunchShape,
+        arguments: &[Argument],
+        settings: Settings,
+        sink: &dyn Sink,
+    ) -> Result<Launched> {
+        let bound = arguments::bind(self.prototype()?, arguments)?;
+        let (outcome, seconds) = match settings.target {
+            Target::Sim => (on_sim::launch(self, shape, &bound, settings.sim)?, Vec::new()),
+            Target::Gpu => on_gpu::launch(self, shape, &bound, settings.time, sink)?,
+        };
+        let arrays = bound.memories.iter().map(|m| (m.name.clone(), m.array.shape().to_vec())).collect();
+        Ok(Launched { kernel: self.clone(), shape, arrays, bytes: bound.bytes(), outcome, seconds })
+    }
+}
+
+/// The number of threads or blocks in these sides.
+pub fn volume(sides: [u32; 3]) -> u64 {
+    sides.into_iter().fold(1, |volume, side| volume.saturating_mul(side.into()))
+}

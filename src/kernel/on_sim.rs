@@ -1,0 +1,73 @@
+//! A launch on the simulator. Each gets a fresh machine, which holds only its own arguments.
+
+use anyhow::Result;
+
+use super::Kernel;
+use super::arguments::{Bound, Slot};
+use super::array::{Content, POISON};
+use crate::cuda::{Arg, LaunchShape};
+use crate::sim::{LaunchOptions, Machine, Outcome};
+
+pub fn launch(
+    kernel: &Kernel,
+    shape: LaunchShape,
+    bound: &Bound,
+    options: LaunchOptions,
+) -> Result<Outcome> {
+    let (mut machine, addresses, outcome) = rehearse(kernel, shape, bound, options)?;
+    if outcome.check().is_err() {
+        return Ok(outcome);
+    }
+    for (memory, address) in bound.memories.iter().zip(addresses) {
+        if memory.is_written {
+            let mut bytes = vec![0; memory.array.content().bytes.len()];
+            machine.read(address, &mut bytes)?;
+            let unset = machine.unset(address, bytes.len())?;
+            unset.iter().for_each(|gap| bytes[gap.clone()].fill(POISON));
+            memory.array.set_content(Content { bytes, unset });
+        }
+    }
+    for symbol in kernel.symbols().iter().filter(|symbol| !symbol.is_constant()) {
+        let (address, mut bytes) = (machine.symbol(&kernel.reading().program, symbol.name())?, symbol.bytes());
+        machine.read(address, &mut bytes)?;
+        symbol.set_bytes(bytes);
+    }
+    Ok(outcome)
+}
+
+/// Runs the launch and leaves its results on the machine, at the addresses given back.
+pub fn rehearse(
+    kernel: &Kernel,
+    shape: LaunchShape,
+    bound: &Bound,
+    options: LaunchOptions,
+) -> Result<(Machine, Vec<u64>, Outcome)> {
+    let reading = kernel.reading();
+    if let Some(refusal) = &reading.refusal {
+        return Err(refusal.clone().into());
+    }
+    let (mut machine, mut addresses) = (Machine::default(), Vec::new());
+    for memory in &bound.memories {
+        let content = memory.array.content();
+        let address = machine.alloc(&memory.name, content.bytes.len())?;
+        machine.write(address, &content.bytes)?;
+        for gap in &content.unset {
+            machine.forget(address + gap.start as u64, gap.len())?;
+        }
+        addresses.push(address);
+    }
+    for symbol in kernel.symbols() {
+        if let Some(bytes) = symbol.changed() {
+            let address = machine.symbol(&reading.program, symbol.name())?;
+            machine.write(address, &bytes)?;
+        }
+    }
+    let args: Vec<Arg> = (bound.slots.iter())
+        .map(|slot| match slot {
+            Slot::Value(arg) => arg.clone(),
+            Slot::Pointer(position) => Arg::Pointer(addresses[*position]),
+        })
+        .collect();
+    let outcome = machine.launch(&reading.program, kernel.prototype()?, shape, &args, options)?;
+    Ok((machine, addresses, outcome))
+}

@@ -1,0 +1,253 @@
+//! Cuts CUDA C++ into its top-level declarations, without understanding them.
+//!
+//! This has to work on code that the simulator's parser refuses, such as host code that uses
+//! Thrust or a kernel with inline PTX, so it looks only at words and brackets.
+
+use std::ops::Range;
+
+/// Words whose brackets are not a parameter list.
+const ATTRIBUTES: [&str; 6] =
+    ["__launch_bounds__", "__align__", "__attribute__", "alignas", "__cluster_dims__", "__maxnreg__"];
+
+/// Namespaces nested deeper than this are left whole.
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A line that starts with `#`.
+    Directive,
+    /// With the bytes between its braces, unless it is only a prototype.
+    Function(Option<Range<usize>>),
+    Type,
+    Variable,
+    /// A namespace or `extern "C" { ... }`.
+    Block(Vec<Declaration>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub form: Form,
+    pub bytes: Range<usize>,
+    /// What it defines.
+    pub names: Vec<String>,
+    /// Every word in it.
+    pub words: Vec<String>,
+}
+
+impl Declaration {
+    pub fn mentions(&self, word: &str) -> bool {
+        self.words.iter().any(|own| own == word)
+    }
+
+    /// This declaration or, for a block, those inside it.
+    pub fn leaves(&self) -> Vec<&Self> {
+        match &self.form {
+            Form::Block(inside) => inside.iter().flat_map(Self::leaves).collect(),
+            _ => vec![self],
+        }
+    }
+}
+
+/// A word, a literal, a whole directive or one other character.
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    text: &'a str,
+    start: usize,
+}
+
+impl Token<'_> {
+    fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    fn is_word(&self) -> bool {
+        self.text.starts_with(|first: char| first == '_' || first.is_alphabetic())
+    }
+}
+
+fn is_word_character(character: char) -> bool {
+    character == '_' || character.is_alphanumeric()
+}
+
+fn tokens(text: &str) -> Vec<Token<'_>> {
+    let (mut tokens, mut start) = (Vec::new(), 0);
+    while let Some(first) = text[start..].chars().next() {
+        let rest = &text[start..];
+        let is_comment = rest.starts_with("//") || rest.starts_with("/*");
+        let length = match first {
+            '/' if rest.starts_with("/*") => rest[2..].find("*/").map(|end| end + 4),
+            _ if is_comment || first == '#' => line_length(rest),
+            '"' | '\'' => quoted_length(rest),
+            'R' if rest.starts_with("R\"(") => rest.find(")\"").map(|end| end + 2),
+            '0'..='9' => rest.find(|next| !is_word_character(next) && next != '\''),
+            _ if is_word_character(first) => rest.find(|next| !is_word_character(next)),
+            _ => Some(first.len_utf8()),
+        };
+        let token = Token { text: &rest[..length.unwrap_or(rest.len())], start };
+        if !is_comment && !first.is_whitespace() {
+            tokens.push(token);
+        }
+        start = token.end();
+    }
+    tokens
+}
+
+/// A backslash carries a line on.
+fn line_length(text: &str) -> Option<usize> {
+    text.match_indices('\n').map(|(end, _)| end).find(|&end| !text[..end].ends_with('\\'))
+}
+
+fn quoted_length(text: &str) -> Option<usize> {
+    let (quote, mut escaped) = (text.as_bytes()[0], false);
+    let closing = text.bytes().skip(1).position(|byte| {
+        let closes = !escaped && (byte == quote || byte == b'\n');
+        escaped = !escaped && byte == b'\\';
+        closes
+    });
+    closing.map(|position| position + 2)
+}
+
+pub fn split(text: &str) -> Vec<Declaration> {
+    split_tokens(&tokens(text), 0)
+}
+
+fn split_tokens(mut tokens: &[Token], depth: usize) -> Vec<Declaration> {
+    let mut declarations = Vec::new();
+    while !tokens.is_empty() {
+        let (form, names, length) = read(tokens, depth);
+        let (own, rest) = tokens.split_at(length.clamp(1, tokens.len()));
+        let bytes = own[0].start..own[own.len() - 1].end();
+        let code = own.iter().filter(|token| token.is_word() || token.text.starts_with('#'));
+        let words = code.flat_map(|token| words(token.text)).map(String::from).collect();
+        let names = names.into_iter().map(String::from).collect();
+        declarations.push(Declaration { form, bytes, names, words });
+        tokens = rest;
+    }
+    declarations
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty())
+}
+
+/// The position after the bracket that closes the one at `open`.
+fn after_group(tokens: &[Token], open: usize) -> usize {
+    let closer = match tokens[open].text {
+        "(" => ")",
+        "[" => "]",
+        "<" => ">",
+        _ => "}",
+    };
+    let mut depth = 0;
+    let closing = tokens[open..].iter().position(|token| {
+        depth += i32::from(token.text == tokens[open].text) - i32::from(token.text == closer);
+        depth == 0
+    });
+    closing.map_or(tokens.len(), |closing| open + closing + 1)
+}
+
+/// The first declaration: its form, the names it defines and its length in tokens.
+fn read<'a>(tokens: &[Token<'a>], depth: usize) -> (Form, Vec<&'a str>, usize) {
+    let text = |at: usize| tokens.get(at).map_or("", |token| token.text);
+    if text(0).starts_with('#') {
+        let mut words = words(text(0));
+        let defines = matches!(words.next(), Some("define" | "undef"));
+        return (Form::Directive, words.next().filter(|_| defines).into_iter().collect(), 1);
+    }
+    let (mut form, mut names, mut at) = (Form::Variable, Vec::new(), 0);
+    let (mut in_initialiser, mut is_enum) = (false, false);
+    while at < tokens.len() && text(at) != ";" {
+        let (previous, next) = (text(at.wrapping_sub(1)), text(at + 1));
+        match text(at) {
+            "<" if !in_initialiser && !matches!(previous, "operator" | "<") => {
+                at = after_group(tokens, at) - 1;
+            }
+            "{" if text(0) == "namespace" || (text(0) == "extern" && at == 2) => {
+                let end = after_group(tokens, at);
+                let inside = tokens.get(at + 1..end - 1).filter(|_| depth < MAX_DEPTH);
+                return (Form::Block(split_tokens(inside.unwrap_or(&[]), depth + 1)), names, end);
+            }
+            "{" if form == Form::Function(None) => {
+                let end = after_group(tokens, at);
+                let body = tokens[at].end()..tokens[end - 1].start.max(tokens[at].end());
+                return (Form::Function(Some(body)), names, end + usize::from(text(end) == ";"));
+            }
+            "(" | "[" | "{" => {
+                let end = after_group(tokens, at);
+                let takes_parameters = !in_initialiser && !ATTRIBUTES.contains(&previous);
+                if text(at) == "(" && takes_parameters && form == Form::Variable {
+                    form = Form::Function(None);
+                }
+                if is_enum {
+                    names.extend((at..end).filter(|&i| matches!(text(i), "{" | ",")).map(|i| text(i + 1)));
+                }
+                at = end - 1;
+            }
+            "operator" => form = Form::Function(None),
+            "=" => in_initialiser = true,
+            "," => in_initialiser = false,
+            word @ ("struct" | "class" | "union" | "enum" | "typedef" | "using" | "namespace") => {
+                // In `struct Point origin;` the keyword only helps to name a type.
+                let names_a_type = word == "struct" && !matches!(text(at + 2), "{" | ":" | ";" | "(");
+                if form == Form::Variable && (!names_a_type || next == "{") {
+                    form = Form::Type;
+                }
+                is_enum |= word == "enum";
+            }
+            word if tokens[at].is_word() && !in_initialiser && form != Form::Function(None) => {
+                let ends_name = matches!(next, "(" | "[" | "{" | "=" | "," | ";" | ":");
+                if ends_name && !ATTRIBUTES.contains(&word) && text(at + 2) != ":" {
+                    names.push(word);
+                }
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    (form, names, at + 1)
+}
+
+/// Turns a stretch into spaces, so that the rest keeps its lines and columns. Directives stay.
+pub fn blank(text: &mut String, bytes: Range<usize>) {
+    let mut spaces: String =
+        text[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    for token in tokens(&text[bytes.clone()]) {
+        if token.text.starts_with('#') && !matches!(words(token.text).next(), Some("pragma" | "include")) {
+            spaces.replace_range(token.start..token.end(), token.text);
+        }
+    }
+    text.replace_range(bytes, &spaces);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn declarations_are_named() {
+        for (text, names) in [
+            ("#define AT(i) \\\n a[i]", "AT"),
+            ("template <int N = 4> __global__ void __launch_bounds__(N) k(int n) { f(\"}\"); }", "k"),
+            ("__constant__ float a[2] = {1, 2}, b = f(x);", "a b"),
+            ("struct __align__(8) P { float x; /* } */ };", "P"),
+            ("typedef struct { int x; } Cell;", "Cell"),
+            ("enum Colour { Red, Green = 3 };", "Colour Red Green"),
+            ("using real = float;", "real"),
+            ("std::vector<int> make(int n) { return {'}'}; }", "make"),
+            ("__device__ bool operator<(P a, P b) { return a.x < b.x; }", ""),
+            ("namespace n { int x; }", "n"),
+        ] {
+            let followed = split(&format!("{text}\nint next;"));
+            assert_eq!(followed.len(), 2, "{text}");
+            assert_eq!((followed[0].names.join(" "), followed[0].bytes.end), (names.into(), text.len()));
+        }
+    }
+
+    #[test]
+    fn any_prefix_of_a_program_can_be_split() {
+        let text = "namespace é { extern \"C\" { enum { A }; template <> void f<1>() { 'é'; } } }";
+        for (end, _) in text.char_indices() {
+            assert!(split(&text[..end]).iter().all(|declaration| declaration.bytes.end <= end));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Gives a learner's code to NVRTC, with the headers that it lacks, and reads its complaints.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Code, device_code, included};
+use crate::cuda::{self, Compiled, Options, Output};
+use crate::report::{Diagnostic, Diagnostics, Kind, SourceText};
+use crate::system::files;
+
+const RUNTIME: &str = include_str!("headers/runtime.h");
+
+const STAND_INS: [(&str, &str); 3] = [
+    ("cuda_fp16.h", include_str!("headers/cuda_fp16.h")),
+    ("cuda_bf16.h", include_str!("headers/cuda_bf16.h")),
+    ("cuComplex.h", include_str!("headers/cuComplex.h")),
+];
+
+impl Code {
+    /// `names` are the kernels and variables whose names in the compiled code are wanted.
+    pub fn compile(&self, architecture: u32, output: Output, names: &[String]) -> Result<Compiled> {
+        let mut headers = Vec::new();
+        if let Some(folder) = &self.folder {
+            for source in self.sources() {
+                read_headers(&source.text, folder, &mut headers);
+            }
+        }
+        // NVRTC knows each file by a name of its own, though all that was typed is called alike.
+        let typed = self.prelude.iter().enumerate();
+        let typed = typed.map(|(index, source)| (format!("{}-{index}", source.name), source.clone()));
+        let main = (self.main.name.clone(), self.main.clone());
+        let sources: Vec<_> = typed.chain([main]).chain(headers.iter().cloned()).collect();
+        let mut texts: Vec<String> = sources.iter().map(|(_, source)| source.text.clone()).collect();
+        device_code::keep(&mut texts, &|name| headers.iter().any(|(header, _)| header == name));
+
+        let mut options = Options { names: names.to_vec(), ..Options::new(architecture, output) };
+        // A member function with no `__device__` is then no error, even if only the host calls it.
+        options.flags.push("-default-device".into());
+        match cuda::toolkit_headers() {
+            Some(folder) => options.flags.extend(
+                [folder.join("cccl"), folder].map(|folder| format!("-I{}", folder.display())),
+            ),
+            None => options.headers.extend(STAND_INS.map(|(name, text)| (name.into(), text.into()))),
+        }
+        let mut whole = RUNTIME.to_owned();
+        for (index, ((name, _), text)) in sources.iter().zip(texts).enumerate() {
+            match index <= self.prelude.len() {
+                true => whole += &format!("#line 1 {name:?}\n{text}\n"),
+                false => options.headers.push((name.clone(), text)),
+            }
+        }
+        cuda::compile("kernel.cu", &whole, &options).map_err(|error| match &error {
+            cuda::Error::Compile { log, .. } => diagnostics(log, &sources).into(),
+            _ => error.into(),
+        })
+    }
+}
+
+/// Reads the files that `text` includes, and those that they include. We hand them to NVRTC
+/// ourselves so that the cache sees when one of them changes.
+fn read_headers(text: &str, folder: &Path, headers: &mut Vec<(String, Arc<SourceText>)>) {
+    for name in text.lines().filter_map(included) {
+        let path: PathBuf = folder.join(name);
+        if path.is_file()
+            && headers.iter().all(|(known, _)| known != name)
+            && let Ok(text) = files::read_text(&path)
+        {
+            headers.push((name.into(), SourceText::new(name, &text)));
+            read_headers(&text, path.parent().unwrap_or(folder), headers);
+        }
+    }
+}
+
+/// An error in the log reads `file(line): error: message`.
+fn diagnostics(log: &str, sources: &[(String, Arc<SourceText>)]) -> Diagnostics {
+    let parse = |line: &str| {
+        let (place, complaint) = line.split_once("): ")?;
+        let (file, number) = place.rsplit_once('(')?;
+        let diagnostic = Diagnostic::error(Kind::Compile, complaint.split_once("error: ")?.1);
+        let (_, source) = sources.iter().find(|(name, _)| name == file)?;
+        let mut lines = source.text.split_inclusive('\n');
+        let start: usize = lines.by_ref().take(number.parse::<usize>().ok()?.max(1) - 1).map(str::len).sum();
+        let text = lines.next()?;
+        let bytes = start + text.len() - text.trim_start().len()..start + text.trim_end().len();
+        Some(diagnostic.label(source, bytes.start.min(bytes.end)..bytes.end, "NVRTC stopped here"))
+    };
+    let found: Vec<Diagnostic> = log.lines().filter_map(parse).take(5).collect();
+    if found.is_empty() {
+        let whole = Diagnostic::error(Kind::Compile, "NVRTC could not compile this");
+        return log.lines().filter(|line| !line.is_empty()).take(12).fold(whole, Diagnostic::note).into();
+    }
+    Diagnostics(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ptx(text: &str, folder: Option<PathBuf>) -> Result<String> {
+        let code = Code::file(SourceText::new("mine.cu", text), folder);
+        Ok(String::from_utf8(code.compile(75, Output::Ptx, &[])?.image)?)
+    }
+
+    #[test]
+    fn a_whole_program_with_its_headers_compiles() -> Result<()> {
+        if !cuda::testing::has_nvrtc() {
+            return Ok(());
+        }
+        let folder = tempfile::tempdir()?;
+        let header = "#pragma once\n#include <string>\nconst int N = 7;\nstd::string name();";
+        std::fs::write(folder.path().join("size.h"), header)?;
+        let program = r#"
+            #include <cuda_runtime.h>
+            #include <cuda_fp16.h>
+            #include <cuda_bf16.h>
+            #include <cuComplex.h>
+            #include <iostream>
+            #include "size.h"
+            __global__ void mix(half* h, uint8_t* u, cuComplex* z) {
+                assert(u != NULL);
+                atomicAdd(h, __float2half(std::sqrt(N * M_PI)));
+                *z = cuCmulf(*z, make_cuComplex(INFINITY, __bfloat162float(__float2bfloat16(*u))));
+                printf("%d", INT_MAX);
+            }
+            int main() { std::cout << N; mix<<<1, 1>>>(0, 0, 0); }"#;
+        assert!(ptx(program, Some(folder.path().into()))?.contains(".entry _Z3mix"));
+        Ok(())
+    }
+
+    #[test]
+    fn an_error_points_at_the_learners_line() {
+        if cuda::testing::has_nvrtc() {
+            let error = ptx("__global__ void f() {\n  missing = 1;\n}", None).unwrap_err();
+            assert!(error.to_string().ends_with("\"missing\" is undefined (mine.cu:2:3)"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! `__constant__` and `__device__` variables. Their values live on the host between launches, so
+//! they outlast a fault and follow a kernel from one device to the other.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+
+use super::{Array, Dtype};
+use crate::sim::{Global, Program, Scalar, Storage};
+
+/// The variables that have been set or changed, by name. The kernels of one file share them.
+#[derive(Clone, Debug, Default)]
+pub struct Values(Rc<RefCell<HashMap<String, Vec<u8>>>>);
+
+impl Values {
+    /// A program's variables, but for pointers, whose values mean nothing after a launch.
+    pub fn symbols(&self, program: &Program) -> Vec<Symbol> {
+        let plain = program.symbols().filter(|global| !global.element.name.contains('*'));
+        plain.map(|global| Symbol { global: global.clone(), values: self.clone() }).collect()
+    }
+
+    pub fn symbol(&self, program: &Program, name: &str) -> Option<Symbol> {
+        self.symbols(program).into_iter().find(|symbol| symbol.name() == name)
+    }
+
+    pub fn forget(&self, name: &str) {
+        self.0.borrow_mut().remove(name);
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    global: Global,
+    values: Values,
+}
+
+impl Symbol {
+    pub fn name(&self) -> &str {
+        &self.global.variable.name
+    }
+
+    /// Whether kernels can only read it.
+    pub fn is_constant(&self) -> bool {
+        self.global.storage == Storage::Constant
+    }
+
+    /// As it was declared: `float weights[3][3]`.
+    pub fn declaration(&self) -> String {
+        let sides = self.global.variable.dimensions.iter().map(|side| format!("[{side}]"));
+        format!("{} {}{}", self.global.element.name, self.name(), sides.collect::<String>())
+    }
+
+    fn size(&self) -> usize {
+        self.global.variable.size as usize
+    }
+
+    /// What the host has put there, or a launch has left there, if anything.
+    pub(super) fn changed(&self) -> Option<Vec<u8>> {
+        self.values.0.borrow().get(self.name()).filter(|bytes| bytes.len() == self.size()).cloned()
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        let mut bytes = self.changed().unwrap_or_else(|| self.global.initial.clone());
+        bytes.resize(self.size(), 0);
+        bytes
+    }
+
+    pub fn set_bytes(&self, bytes: Vec<u8>) {
+        self.values.0.borrow_mut().insert(self.name().into(), bytes);
+    }
+
+    /// A copy of its value. A struct comes as its bytes.
+    pub fn get(&self) -> Result<Array> {
+        let dtype = Dtype::inside(&self.global.element).unwrap_or(Dtype::Real(Scalar::U8));
+        let mut shape: Vec<usize> =
+            self.global.variable.dimensions.iter().map(|&side| side as usize).collect();
+        shape.extend(Some(self.global.element.size as usize / dtype.size()).filter(|&n| n > 1));
+        Array::from_bytes(dtype, &shape, self.bytes())
+    }
+
+    /// Like `cudaMemcpyToSymbol`: fewer values than it holds fill its start.
+    pub fn set(&self, values: &Array) -> Result<()> {
+        let values = match Dtype::inside(&self.global.element) {
+            Some(dtype) if Dtype::Real(values.dtype().scalar()) != dtype => values.convert(dtype)?,
+            _ => values.clone(),
+        };
+        let (given, mut bytes) = (&values.content().bytes, self.bytes());
+        ensure!(
+            given.len() <= bytes.len(),
+            "`{}` has room for {} of these values, but was given {}",
+            self.declaration(),
+            bytes.len() / values.dtype().size(),
+            values.numel()
+        );
+        bytes[..given.len()].copy_from_slice(given);
+        self.set_bytes(bytes);
+        Ok(())
+    }
+}
