@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::source::included;
+use super::source::{included, split};
 use crate::report::SourceText;
 
 static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
@@ -77,6 +77,16 @@ impl File {
         let mut text = String::new();
         self.expand(files(), &mut vec![self.path.as_str()], &mut text);
         SourceText::new(format!("kernels/{}", self.path), text)
+    }
+
+    /// Its first line, which says what it is for.
+    pub fn idea(&self) -> &'static str {
+        self.text.lines().next().unwrap_or_default().trim_start_matches(['/', ' '])
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        let kernels = split(self.text).into_iter().filter(|declaration| declaration.mentions("__global__"));
+        kernels.flat_map(|kernel| kernel.names).collect()
     }
 
     fn expand<'a>(&self, files: &'a [File], seen: &mut Vec<&'a str>, text: &mut String) {

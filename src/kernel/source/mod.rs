@@ -9,6 +9,7 @@ pub mod ptx;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use declarations::split;
 pub use device_code::included;
 pub use notebook::Notebook;
 
