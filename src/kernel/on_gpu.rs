@@ -128,7 +128,7 @@ fn rerun(kernel: &Kernel, shape: LaunchShape, bound: &Bound, was_endless: bool) 
     let share = if was_endless { RERUN_BLOCK_STEPS } else { RERUN_STEPS / blocks.max(1) };
     let options = LaunchOptions { step_limit: Some(share.min(RERUN_BLOCK_STEPS)), ..LaunchOptions::default() };
     let (_, _, mut outcome) = on_sim::rehearse(kernel, shape, bound, options)?;
-    outcome.diagnostics.retain(|found| found.is_error() && (was_endless || !outcome.hit_step_limit));
+    outcome.diagnostics.retain(|found| found.is_error());
     Ok(outcome.diagnostics)
 }
 

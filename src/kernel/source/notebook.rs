@@ -36,7 +36,7 @@ impl Entry {
     fn new(typed: &SourceText, parts: &[Declaration]) -> Self {
         let (start, end) = (parts[0].bytes.start, parts[parts.len() - 1].bytes.end);
         let (line, column) = typed.position(start);
-        let text = "\n".repeat(line - 1) + &" ".repeat(column - 1) + &typed.text[start..end];
+        let text = ["\n".repeat(line - 1), " ".repeat(column - 1), typed.text[start..end].into()].concat();
         let leaves = || parts.iter().flat_map(Declaration::leaves);
         let mut names: Vec<String> = leaves().flat_map(|leaf| leaf.names.clone()).collect();
         let words: Vec<String> = parts.iter().flat_map(|part| part.words.clone()).collect();

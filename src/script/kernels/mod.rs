@@ -6,6 +6,7 @@ mod differentiable;
 mod launch;
 mod object;
 mod sparse;
+mod streams;
 mod study;
 mod watch;
 
@@ -38,6 +39,7 @@ pub fn register(library: &mut Library) {
     );
     arrays::register(library);
     sparse::register(library);
+    streams::register(library);
 }
 
 /// Opens the help's examples that need a kernel.

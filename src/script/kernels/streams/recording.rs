@@ -1,0 +1,53 @@
+//! The stream experiments as one card ran them, for learners who have none.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::measure::{Lab, Launches, Occupancy, Pipeline, Upload};
+use crate::cuda::Gpu;
+
+const VERSION: u32 = 1;
+
+/// The numbers of chunks that are recorded with pinned memory, and with pageable.
+pub const PINNED_CHUNKS: [usize; 9] = [1, 2, 4, 8, 16, 64, 256, 1024, 4096];
+pub const PAGEABLE_CHUNKS: [usize; 3] = [1, 4, 8];
+
+#[derive(Serialize, Deserialize)]
+pub struct Recording {
+    version: u32,
+    pub card: String,
+    pub date: String,
+    pub copies: Vec<Upload>,
+    pub pipelines: Vec<Pipeline>,
+    pub launches: Launches,
+    pub occupancies: Vec<Occupancy>,
+}
+
+impl Recording {
+    pub fn built_in() -> Result<Self> {
+        let text = include_str!("../../../../assets/recordings/streams.ron");
+        let recording: Self = ron::from_str(text).context("the built-in recording is damaged")?;
+        ensure!(recording.version == VERSION, "the built-in recording is of another version");
+        Ok(recording)
+    }
+
+    pub fn make(gpu: &'static Gpu) -> Result<Self> {
+        let lab = Lab::new(gpu)?;
+        let pinned = PINNED_CHUNKS.into_iter().map(|chunks| lab.pipeline(chunks, true));
+        let pageable = PAGEABLE_CHUNKS.into_iter().map(|chunks| lab.pipeline(chunks, false));
+        Ok(Self {
+            version: VERSION,
+            card: gpu.name.clone(),
+            date: jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
+            copies: lab.copies()?,
+            pipelines: pinned.chain(pageable).collect::<Result<_>>()?,
+            launches: lab.launches()?,
+            occupancies: lab.occupancies()?,
+        })
+    }
+
+    pub fn text(&self) -> Result<String> {
+        let layout = ron::ser::PrettyConfig::new().depth_limit(2).indentor("  ").new_line("\n");
+        Ok(ron::ser::to_string_pretty(self, layout)? + "\n")
+    }
+}
