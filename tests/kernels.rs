@@ -1,0 +1,192 @@
+//! The learner's own kernels, through the real binary and on the simulator.
+//! `kernels-on-gpu.sh` does the same on a card.
+
+mod common;
+
+use common::{Home, Run};
+
+const TWICE: &str = "__global__ void twice(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[i] *= 2;
+}
+v = ones(1000)";
+
+fn after_twice(lines: &str) -> Run {
+    Home::new().script(&format!("{TWICE}\n{lines}"))
+}
+
+#[track_caller]
+fn assert_prints(lines: &str, expected: &str) {
+    assert_eq!(Home::new().script(lines).succeeds().stdout.trim_end(), expected);
+}
+
+#[test]
+fn a_typed_kernel_changes_a_tensor_in_place() {
+    after_twice("twice<<<4, 256>>>(v, 1000);  print(v.sum().item())").succeeds().prints("2000");
+    after_twice("m = ones(2, 3);  twice<<<1, 2>>>(m.t(), 2);  print(m.sum(0).tolist())")
+        .succeeds()
+        .prints("[4.0, 2.0, 2.0]");
+}
+
+#[test]
+fn a_missing_guard_is_a_finding_and_changes_nothing() {
+    let lines = format!("{}\ntwice<<<4, 256>>>(v, 1000)", TWICE.replace("if (i < n) ", ""));
+    Home::new().script(&lines).exits(3).says("error[out-of-bounds]").says(":3:5");
+    Home::new().pipe(&[], format!("{lines}\nprint(v.sum().item())")).prints("1000");
+}
+
+#[test]
+fn a_wrong_argument_names_its_parameter() {
+    let mistakes = [
+        ("twice<<<1, 1>>>(v)", "`n` is missing"),
+        ("twice<<<1, 1>>>(5, v)", "`float* a` of `twice` needs a tensor"),
+        ("twice<<<1, 1>>>(v, v)", "`int n` of `twice` needs a number"),
+        ("twice<<<1, 1>>>(v, 2.5)", "whole numbers, not 2.5"),
+        ("twice<<<1, 1>>>(v, 1 << 31)", "2147483648 does not fit i32"),
+        ("twice<<<1, 1>>>(v.to(\"i32\"), 1)", "needs f32 elements, but was given i32"),
+        ("twice<<<1, 1>>>([1, 2], 1)", "would be lost"),
+        ("twice<<<1, 1>>>(v, \"1\")", "the parameter `n` of `twice`"),
+        ("twice<<<1>>>(v, 1)", "needs a grid and a block"),
+        ("twice<<<-1, 1>>>(v, 1)", "cannot have a side of -1"),
+        ("twice<<<1, [64, 64]>>>(v, 1)", "error[invalid-launch]"),
+        ("twice<4><<<1, 1>>>(v, 1)", "is not a template"),
+        ("twise<<<1, 1>>>(v, 1)", "did you mean `twice`"),
+        ("set_constant(\"w\", 1)", "no `__constant__`"),
+    ];
+    let lines = mistakes.map(|(line, _)| line).join("\n");
+    let run = Home::new().pipe(&[], format!("{TWICE}\n{lines}\n"));
+    mistakes.iter().fold(run, |run, (_, message)| run.says(message));
+}
+
+#[test]
+fn retyping_a_helper_renews_the_kernels_that_use_it() {
+    assert_prints(
+        "#define START 1
+         __device__ int f() { return START; }
+         __global__ void put(int* a) { a[0] = f(); }
+         a = unset(\"i32\", 1);  put<<<1, 1>>>(a);  print(a[0])
+         __device__ int g() { return 10; }
+         __device__ int f() { return g() + START; }
+         put<<<1, 1>>>(a);  print(a[0])
+         #define START 5
+         put<<<1, 1>>>(a);  print(a[0])",
+        "1\n11\n15",
+    );
+}
+
+#[test]
+fn templates_constants_and_device_variables() {
+    assert_prints(
+        "__constant__ float by[2] = {1, 10};
+         __device__ int calls;
+         template <typename T> __global__ void scale(T* a) {
+             a[threadIdx.x] *= by[threadIdx.x];
+             atomicAdd(&calls, 1);
+         }
+         template <int N> __global__ void fill(double* a) { a[0] = N; }
+         a = array([1, 2], \"u8\");  scale<<<1, 2>>>(a)
+         set_constant(\"by\", [3]);  scale<unsigned char><<<1, 2>>>(a)
+         d = unset(\"f64\", 2);  n = 7;  fill<n><<<1, 1>>>(d)
+         print(a, d, get_symbol(\"calls\").item())",
+        "array([3, 200], \"u8\") array([7.0, ?], \"f64\") 4",
+    );
+}
+
+#[test]
+fn one_tensor_passed_twice_is_one_array_and_unset_memory_is_caught() {
+    let kernel = "__global__ void next(const float* a, float* b) { b[threadIdx.x] = a[1 - threadIdx.x] + 1; }";
+    let run = |launch: &str| Home::new().script(&format!("{kernel}\nv = ones(2)\n{launch}"));
+    run("next<<<1, 2>>>(v, v)").exits(3).says("error[race]");
+    run("next<<<1, 2>>>(unset(2), v)").exits(3).says("error[uninitialized]");
+}
+
+#[test]
+fn a_whole_program_loads_even_if_only_its_kernels_can_be_simulated() {
+    let home = Home::new();
+    home.write("my code/size.h", "const int SIZE = 3;");
+    home.write(
+        "my code/whole.cu",
+        "\u{feff}#include <thrust/device_vector.h>\r\n#include \"size.h\"\r\n\
+         __global__ void one(int* a) { a[0] = 1; }\r\n\
+         template <int N> __global__ void many(int* a) { a[1] = N * SIZE; }\r\n\
+         int main() { thrust::device_vector<int> v(2); many<2><<<1, 1>>>(0); }\r\n",
+    );
+    let lines = ":load my code/whole.cu\na = unset(\"i32\", 2);  one<<<1, 1>>>(a);  many<5><<<1, 1>>>(a);  a";
+    home.script(lines).succeeds().prints("one(int* a)").prints("array([1, 15]");
+}
+
+#[test]
+fn ptx_is_checked_against_its_prototype_and_needs_a_gpu() {
+    let home = Home::new();
+    home.write("k.ptx", ".visible .entry _Z1kPfi(.param .u64 a, .param .u32 n) { ret; }");
+    home.script(":load k.ptx").exits(1).says("prototype");
+    home.script(":load k.ptx float* a, double n").exits(1).says("`double n` of `k` takes 8 bytes");
+    home.write("k.cu", "__global__ void k(const float* a, int n);");
+    let run = home.script(":load k.ptx\nk<<<1, 1>>>(ones(1), 1)");
+    run.exits(1).prints("input").says("only a GPU can run");
+}
+
+#[test]
+fn a_profile_names_the_habit_and_leaves_the_arrays_alone() {
+    let lines = "__global__ void strided(float* a) { a[threadIdx.x * 16] += 1; }
+        :profile strided<<<1, 32>>>(v)
+        p = profile(|| twice<<<3, 256>>>(v, 768));  print(p.sectors_per_request, p.habit, v.sum().item())";
+    after_twice(lines).succeeds().prints("uncoalesced access").prints("4.0 none 1000");
+}
+
+#[test]
+fn a_trace_shows_threads_and_is_drawn_even_for_a_faulty_launch() {
+    let home = Home::new();
+    let run = home.script(&format!("{TWICE}\n:trace twice<<<2, 4>>>(ones(6), 7)"));
+    run.exits(3).prints("[0]  0 1 2 3 4 5").prints("out of bounds: [6] by thread 6");
+    assert!(home.path().join("trace-twice.png").is_file());
+}
+
+#[test]
+fn source_opens_built_in_kernels_by_name_or_file() {
+    let run = after_twice(":source twice\n:source transpose_padded\n:source course/life");
+    run.succeeds().prints("a[i] *= 2").prints("__shared__").prints("course/life/bits.cu");
+}
+
+#[test]
+fn two_kernels_make_a_layer_that_learns() {
+    let lines = "__global__ void up(const float* x, float* y, int n) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i < n) y[i] = x[i] * x[i];
+        }
+        __global__ void down(const float* x, const float* dy, float* dx, int n) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i < n) dx[i] = 2 * x[i] * dy[i];
+        }
+        square = differentiable(up, down)
+        w = param(tensor([[1, 2], [3, 4]]));  net = sequential([square]);  (net(w.t()) * 10).sum().backward()
+        print(w.grad.tolist())";
+    assert_prints(lines, "[[20.0, 40.0], [60.0, 80.0]]");
+}
+
+#[test]
+fn arrays_tell_what_they_are() {
+    assert_prints(
+        "a = array([[1, 2], [3, 16777217]], \"i32\");  b = a.reshape(-1);  c = a.clone();  b[0] = 9
+         print(a.dtype, a.shape, a.numel(), a.device, a.is_sparse, a[0, 0], c[0, 0], a[-1, -1])
+         print(shares_memory(a, b), shares_memory(a, c), (c[0] + 1).sum().item())
+         z = complex([1, 2], [3, -4]);  print(z, z.imag.sum().item())
+         m = csr([[0, 5], [7, 0]]);  print(m.is_sparse, m.nnz, m.columns.tolist(), m.to_dense()[1, 0])",
+        "i32 [2, 2] 4 cpu false 9 1 16777217\ntrue false 5.0\n\
+         array([1.0+3.0i, 2.0-4.0i], \"complex\") -1.0\ntrue 2 [1, 0] 7.0",
+    );
+}
+
+#[test]
+fn the_doctor_names_what_is_missing_and_the_command_that_mends_it() {
+    let home = Home::new();
+    let doctor = || {
+        let output = home.command(&["doctor"]).env("LEARN_CUDA_LIBS", home.path()).output();
+        Run::from(output.unwrap()).succeeds().prints("-m pip install")
+    };
+    doctor().prints("NVRTC was not found");
+    for name in ["libnvrtc.so.12", "nvrtc64_120_0.dll"] {
+        home.write(name, "not a library");
+    }
+    assert!(!doctor().stdout.contains("NVRTC was not found"));
+}
