@@ -125,7 +125,8 @@ fn check_element(element: &Element, array: &Array) -> Result<()> {
 
 /// An array of these numbers, none of which may lose a fraction.
 fn exactly(dtype: Dtype, numbers: &[f64]) -> Result<Array> {
-    let fraction = numbers.iter().find(|number| !dtype.scalar().is_float() && number.fract() != 0.0);
+    let fraction =
+        numbers.iter().find(|number| !dtype.scalar().is_float() && number.fract() != 0.0);
     if let Some(number) = fraction {
         bail!("takes only whole numbers, not {number}");
     }

@@ -52,7 +52,8 @@ impl Kernel {
             Target::Sim => (on_sim::launch(self, shape, &bound, settings.sim)?, Vec::new()),
             Target::Gpu => on_gpu::launch(self, shape, &bound, settings.time, sink)?,
         };
-        let arrays = bound.memories.iter().map(|m| (m.name.clone(), m.array.shape().to_vec())).collect();
+        let arrays =
+            bound.memories.iter().map(|m| (m.name.clone(), m.array.shape().to_vec())).collect();
         Ok(Launched { kernel: self.clone(), shape, arrays, bytes: bound.bytes(), outcome, seconds })
     }
 }

@@ -85,7 +85,8 @@ impl File {
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
-        let kernels = split(self.text).into_iter().filter(|declaration| declaration.mentions("__global__"));
+        let kernels =
+            split(self.text).into_iter().filter(|declaration| declaration.mentions("__global__"));
         kernels.flat_map(|kernel| kernel.names).collect()
     }
 

@@ -48,7 +48,8 @@ impl Kernel {
         let reading = code.read()?;
         let functions = reading.program.kernels().iter().cloned().map(Form::Function);
         let templates = reading.program.templates().iter();
-        let templates = templates.map(|template| Form::Template(template.clone(), RefCell::default()));
+        let templates =
+            templates.map(|template| Form::Template(template.clone(), RefCell::default()));
         let kernel = |form| {
             let (code, reading, values) = (code.clone(), reading.clone(), values.clone());
             Self(Rc::new(Parts { code, reading, values, form, ptx: None, entry: OnceCell::new() }))
@@ -62,22 +63,28 @@ impl Kernel {
     pub fn from_ptx(text: &Arc<SourceText>, prototypes: &SourceText) -> Result<Vec<Self>> {
         let entries = ptx::entries(&text.text);
         ensure!(!entries.is_empty(), "{} has no `.entry`, so it holds no kernel", text.name);
-        let source = SourceText::new(&prototypes.name, ptx::prototypes(&prototypes.text, &entries)?);
+        let source =
+            SourceText::new(&prototypes.name, ptx::prototypes(&prototypes.text, &entries)?);
         let declared = Self::from_source(source, None)?;
         let mut kernels = Vec::new();
         for entry in &entries {
             let name = entry.name();
-            let (plain, arguments) = name.trim_end_matches('>').split_once('<').unwrap_or((&name, ""));
+            let (plain, arguments) =
+                name.trim_end_matches('>').split_once('<').unwrap_or((&name, ""));
             let is_meant = |kernel: &&Self| [plain, &entry.symbol].contains(&kernel.name());
             let Some(kernel) = declared.iter().find(is_meant) else { continue };
-            let kernel = if kernel.is_template() { kernel.instance(arguments)? } else { kernel.clone() };
+            let kernel =
+                if kernel.is_template() { kernel.instance(arguments)? } else { kernel.clone() };
             let mut prototype = kernel.prototype()?.clone();
             entry.check(&prototype)?;
             if !arguments.is_empty() && entries.len() > 1 {
                 prototype.name.clone_from(&name);
             }
-            let refusal = Diagnostic::error(Kind::Unsupported, format!("`{name}` is PTX, which only a GPU can run"))
-                .help("the simulator runs CUDA C++: load the .cu file that the PTX was made from");
+            let refusal = Diagnostic::error(
+                Kind::Unsupported,
+                format!("`{name}` is PTX, which only a GPU can run"),
+            )
+            .help("the simulator runs CUDA C++: load the .cu file that the PTX was made from");
             let Parts { code, reading, values, .. } = &*kernel.0;
             kernels.push(Self(Rc::new(Parts {
                 code: code.clone(),
@@ -89,7 +96,12 @@ impl Kernel {
             })));
         }
         let names: Vec<String> = entries.iter().map(ptx::Entry::name).collect();
-        ensure!(!kernels.is_empty(), "no prototype fits an entry of {}: it has {}", text.name, names.join(", "));
+        ensure!(
+            !kernels.is_empty(),
+            "no prototype fits an entry of {}: it has {}",
+            text.name,
+            names.join(", ")
+        );
         Ok(kernels)
     }
 
@@ -130,7 +142,9 @@ impl Kernel {
         let squeezed = |name: &str| name.replace(' ', "");
         let is_new = |kernel: &&Self| self.0.reading.program.kernel(kernel.name()).is_none();
         let same = instances.iter().find(|kernel| squeezed(kernel.name()) == squeezed(&name));
-        let found = same.or(instances.iter().find(is_new)).or(instances.first().filter(|_| instances.len() == 1));
+        let found = same
+            .or(instances.iter().find(is_new))
+            .or(instances.first().filter(|_| instances.len() == 1));
         let instance = found.with_context(|| {
             let names: Vec<&str> = instances.iter().map(Self::name).collect();
             format!("write `{name}` as one of these: {}", names.join(", "))
@@ -196,13 +210,17 @@ impl Kernel {
         if let Some(entry) = self.0.entry.get() {
             return Ok(entry);
         }
-        let symbols: Vec<String> = self.symbols().iter().map(|symbol| symbol.name().into()).collect();
+        let symbols: Vec<String> =
+            self.symbols().iter().map(|symbol| symbol.name().into()).collect();
         let entry = match &self.0.ptx {
-            Some((text, name)) => Entry { image: text.text.clone().into(), name: name.clone(), symbols },
+            Some((text, name)) => {
+                Entry { image: text.text.clone().into(), name: name.clone(), symbols }
+            }
             None => {
                 let mut names = vec![self.prototype()?.name.clone()];
                 names.extend(symbols.iter().map(|name| format!("&{name}")));
-                let mut compiled = self.0.code.compile(gpu.architecture(), Output::Cubin, &names)?;
+                let mut compiled =
+                    self.0.code.compile(gpu.architecture(), Output::Cubin, &names)?;
                 let name = compiled.lowered_names.remove(0);
                 Entry { image: compiled.image, name, symbols: compiled.lowered_names }
             }

@@ -46,7 +46,9 @@ pub fn launch(
     if error.is::<Interrupted>() {
         interrupt::clear();
         let name = kernel.name();
-        sink.show(Report::Note(format!("Stopped `{name}` on the GPU. Its arrays are as they were.")))?;
+        sink.show(Report::Note(format!(
+            "Stopped `{name}` on the GPU. Its arrays are as they were."
+        )))?;
         for diagnostic in rerun(kernel, shape, bound, true)? {
             sink.show(Report::Diagnostic(diagnostic))?;
         }
@@ -57,7 +59,13 @@ pub fn launch(
     Ok((Outcome { diagnostics, ..Outcome::default() }, Vec::new()))
 }
 
-fn run(worker: &mut Worker, kernel: &Kernel, bound: &Bound, job: &Job, time: bool) -> Result<(String, Vec<f64>)> {
+fn run(
+    worker: &mut Worker,
+    kernel: &Kernel,
+    bound: &Bound,
+    job: &Job,
+    time: bool,
+) -> Result<(String, Vec<f64>)> {
     for memory in &bound.memories {
         worker.upload(memory.array.id(), &memory.array.content().bytes)?;
     }
@@ -94,16 +102,25 @@ fn content(array: &Array, bytes: Vec<u8>) -> Content {
     Content { bytes, unset }
 }
 
-fn explain(kernel: &Kernel, shape: LaunchShape, bound: &Bound, failure: &Failure) -> Result<Vec<Diagnostic>> {
+fn explain(
+    kernel: &Kernel,
+    shape: LaunchShape,
+    bound: &Bound,
+    failure: &Failure,
+) -> Result<Vec<Diagnostic>> {
     const UNHARMED: &str = "only this launch is lost: its arrays are as they were";
     let mut found = rerun(kernel, shape, bound, false)?;
     if let Some(first) = found.first_mut() {
         let report = failure.code.as_ref().unwrap_or(&failure.message);
-        first.notes.insert(0, format!("the GPU stopped with {report}; the simulator ran it again to find this"));
+        first.notes.insert(
+            0,
+            format!("the GPU stopped with {report}; the simulator ran it again to find this"),
+        );
         first.notes.insert(1, UNHARMED.into());
         return Ok(found);
     }
-    let mut fault = Diagnostic::error(None, format!("`{}` failed: {}", kernel.name(), failure.message));
+    let mut fault =
+        Diagnostic::error(None, format!("`{}` failed: {}", kernel.name(), failure.message));
     fault.notes.extend(failure.output.lines().take(3).map(String::from));
     fault = fault.note(UNHARMED);
     let limit = Gpu::shared().ok().and_then(|gpu| kernel.function(gpu).ok()?.attributes().ok());
@@ -112,21 +129,34 @@ fn explain(kernel: &Kernel, shape: LaunchShape, bound: &Bound, failure: &Failure
             "at {} registers a thread, a block can have at most {} threads",
             limit.registers, limit.max_threads
         )),
-        _ if kernel.reading().refusal.is_some() => fault.note("the simulator cannot run this kernel"),
+        _ if kernel.reading().refusal.is_some() => {
+            fault.note("the simulator cannot run this kernel")
+        }
         _ => fault.help("on a smaller launch the simulator can point at the line"),
     }])
 }
 
 /// The errors that the simulator finds in the launch, if it is small enough. Running out of steps
 /// counts only for a kernel that would not end on the GPU either.
-fn rerun(kernel: &Kernel, shape: LaunchShape, bound: &Bound, was_endless: bool) -> Result<Vec<Diagnostic>> {
+fn rerun(
+    kernel: &Kernel,
+    shape: LaunchShape,
+    bound: &Bound,
+    was_endless: bool,
+) -> Result<Vec<Diagnostic>> {
     let blocks = volume(shape.grid);
     let is_small = blocks.saturating_mul(volume(shape.block)) <= RERUN_THREADS;
-    if bound.bytes() > RERUN_BYTES || kernel.reading().refusal.is_some() || !(is_small || is_refused(shape)) {
+    if bound.bytes() > RERUN_BYTES
+        || kernel.reading().refusal.is_some()
+        || !(is_small || is_refused(shape))
+    {
         return Ok(Vec::new());
     }
     let share = if was_endless { RERUN_BLOCK_STEPS } else { RERUN_STEPS / blocks.max(1) };
-    let options = LaunchOptions { step_limit: Some(share.min(RERUN_BLOCK_STEPS)), ..LaunchOptions::default() };
+    let options = LaunchOptions {
+        step_limit: Some(share.min(RERUN_BLOCK_STEPS)),
+        ..LaunchOptions::default()
+    };
     let (_, _, mut outcome) = on_sim::rehearse(kernel, shape, bound, options)?;
     outcome.diagnostics.retain(|found| found.is_error());
     Ok(outcome.diagnostics)

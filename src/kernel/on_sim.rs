@@ -28,7 +28,8 @@ pub fn launch(
         }
     }
     for symbol in kernel.symbols().iter().filter(|symbol| !symbol.is_constant()) {
-        let (address, mut bytes) = (machine.symbol(&kernel.reading().program, symbol.name())?, symbol.bytes());
+        let (address, mut bytes) =
+            (machine.symbol(&kernel.reading().program, symbol.name())?, symbol.bytes());
         machine.read(address, &mut bytes)?;
         symbol.set_bytes(bytes);
     }

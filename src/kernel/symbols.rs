@@ -83,7 +83,9 @@ impl Symbol {
     /// Like `cudaMemcpyToSymbol`: fewer values than it holds fill its start.
     pub fn set(&self, values: &Array) -> Result<()> {
         let values = match Dtype::inside(&self.global.element) {
-            Some(dtype) if Dtype::Real(values.dtype().scalar()) != dtype => values.convert(dtype)?,
+            Some(dtype) if Dtype::Real(values.dtype().scalar()) != dtype => {
+                values.convert(dtype)?
+            }
             _ => values.clone(),
         };
         let (given, mut bytes) = (&values.content().bytes, self.bytes());

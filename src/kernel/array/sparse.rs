@@ -24,7 +24,8 @@ impl Sparse {
         ensure!(dtype != Dtype::Complex, "a sparse matrix holds real numbers");
         let fits = |side| i32::try_from(side).is_ok();
         ensure!(shape.into_iter().all(fits), "the sides of a sparse matrix must fit an int");
-        if let Some((row, column, _)) = entries.iter().find(|e| e.0 >= shape[0] || e.1 >= shape[1]) {
+        if let Some((row, column, _)) = entries.iter().find(|e| e.0 >= shape[0] || e.1 >= shape[1])
+        {
             bail!("the entry at [{row}, {column}] is outside a matrix with shape {shape:?}");
         }
         entries.sort_by_key(|&(row, column, _)| (row, column));

@@ -39,7 +39,9 @@ fn worst(launched: &Launched, count: fn(&Counters) -> u64) -> Option<(usize, &Co
 }
 
 fn scattered(launched: &Launched) -> Option<Habit> {
-    let wasted = |counters: &Counters| counters.global_sectors().saturating_sub(counters.global_ideal_sectors);
+    let wasted = |counters: &Counters| {
+        counters.global_sectors().saturating_sub(counters.global_ideal_sectors)
+    };
     let (line, there) = worst(launched, wasted)?;
     let advice = format!(
         "Line {line} touches {} sectors where {} would do. \
@@ -84,21 +86,24 @@ fn idle_lanes(launched: &Launched) -> Option<Habit> {
 }
 
 fn atomics(launched: &Launched) -> Option<Habit> {
-    let (line, there) = worst(launched, |counters| counters.global_atomics + counters.shared_atomics)?;
+    let (line, there) =
+        worst(launched, |counters| counters.global_atomics + counters.shared_atomics)?;
     let advice = format!(
         "Line {line} makes {}, and those on one address take turns. \
          Combine values within a warp or a block first.",
         grouped(there.global_atomics + there.shared_atomics)
     );
     let total = &launched.outcome.counters;
-    let cost = GLOBAL_ATOMIC * total.global_atomics as f64 + SHARED_ATOMIC * total.shared_atomics as f64;
+    let cost =
+        GLOBAL_ATOMIC * total.global_atomics as f64 + SHARED_ATOMIC * total.shared_atomics as f64;
     Some(Habit { name: "atomics", advice, cost })
 }
 
 fn rereading(launched: &Launched) -> Option<Habit> {
     let total = &launched.outcome.counters;
     let times = total.global_load_bytes as f64 / launched.bytes.max(1) as f64;
-    let (line, _) = worst(launched, |counters| counters.global_load_bytes).filter(|_| times > 2.0)?;
+    let (line, _) =
+        worst(launched, |counters| counters.global_load_bytes).filter(|_| times > 2.0)?;
     let advice = format!(
         "Threads load {times:.0} times as many bytes as the arrays hold, most on line {line}. \
          Keep what is used again in registers or shared memory."

@@ -42,7 +42,8 @@ pub fn profile(launched: &Launched) -> Table {
         table.row([line, source].into_iter().chain(cells));
     };
     for line in &launched.outcome.lines {
-        if line.counters.barriers > 0 || columns.iter().any(|(_, count)| count(&line.counters) > 0) {
+        if line.counters.barriers > 0 || columns.iter().any(|(_, count)| count(&line.counters) > 0)
+        {
             row(line.line.to_string(), excerpt(line, source_width), &line.counters);
         }
     }
@@ -61,7 +62,8 @@ pub fn profile(launched: &Launched) -> Table {
         (total.shuffles, "shuffles"),
     ];
     let others = others.iter().filter(|(count, _)| *count > 0);
-    let others: Vec<String> = others.map(|(count, what)| format!("{what} {}", grouped(*count))).collect();
+    let others: Vec<String> =
+        others.map(|(count, what)| format!("{what} {}", grouped(*count))).collect();
     if !others.is_empty() {
         table.note(format!("In all: {}.", others.join(", ")));
     }

@@ -13,8 +13,11 @@ const GRID_WIDTH: usize = 70;
 const PANELS: usize = 4;
 const POINTS: usize = 4096;
 
-const KINDS: [(AccessKind, &str); 3] =
-    [(AccessKind::Read, "read"), (AccessKind::Write, "written"), (AccessKind::Atomic, "updated atomically")];
+const KINDS: [(AccessKind, &str); 3] = [
+    (AccessKind::Read, "read"),
+    (AccessKind::Write, "written"),
+    (AccessKind::Atomic, "updated atomically"),
+];
 
 /// One array's part of a trace.
 struct Touched<'a> {
@@ -31,15 +34,24 @@ fn arrays(launched: &Launched) -> Vec<Touched<'_>> {
     let (trace, block) = (&launched.outcome.trace, volume(launched.shape.block));
     let touched = trace.arrays.iter().enumerate().map(|(index, array)| {
         let passed = launched.arrays.iter().find(|(name, _)| *name == array.name);
-        let passed = passed.map(|(_, shape)| shape).filter(|shape| shape.iter().product::<usize>() as u64 == array.elements);
-        let shape = passed.cloned().unwrap_or_else(|| array.dimensions.iter().map(|&side| side as usize).collect());
-        let own = trace.accesses.iter().filter(|access| access.array == index && !(array.is_shared && access.block > 0));
+        let passed = passed
+            .map(|(_, shape)| shape)
+            .filter(|shape| shape.iter().product::<usize>() as u64 == array.elements);
+        let shape = passed
+            .cloned()
+            .unwrap_or_else(|| array.dimensions.iter().map(|&side| side as usize).collect());
+        let own = trace
+            .accesses
+            .iter()
+            .filter(|access| access.array == index && !(array.is_shared && access.block > 0));
         Touched {
             name: &array.name,
             elements: array.elements as i64,
             row: shape.last().copied().filter(|&row| shape.len() > 1 && row > 0),
             is_shared: array.is_shared,
-            accesses: own.map(|access| (access.block * block + u64::from(access.thread), access)).collect(),
+            accesses: own
+                .map(|access| (access.block * block + u64::from(access.thread), access))
+                .collect(),
         }
     });
     touched.filter(|array| !array.accesses.is_empty()).collect()
@@ -65,7 +77,10 @@ pub fn trace_grids(launched: &Launched) -> String {
     }
     text += "\n`.` no thread; `3+` thread 3 and others. Threads are numbered through the grid.";
     if launched.outcome.trace.is_truncated {
-        text += &format!("\nOnly the first {} accesses were kept.", launched.outcome.trace.accesses.len());
+        text += &format!(
+            "\nOnly the first {} accesses were kept.",
+            launched.outcome.trace.accesses.len()
+        );
     }
     text
 }
@@ -83,7 +98,8 @@ fn grid(array: &Touched, kind: AccessKind) -> Option<String> {
         None => ".".into(),
     };
     let (elements, row) = (array.elements as usize, array.row.unwrap_or(16));
-    let rows = elements.div_ceil(row).min(if array.row.is_some() { GRID_ROWS } else { GRID_ROWS / 2 });
+    let rows =
+        elements.div_ceil(row).min(if array.row.is_some() { GRID_ROWS } else { GRID_ROWS / 2 });
     let cells = |y: usize, columns: usize| (y * row..(y * row + columns).min(elements)).map(cell);
     let widest = (0..rows).flat_map(|y| cells(y, row.min(32))).map(|cell| cell.len()).max();
     let width = widest.unwrap_or(1) + 1;
@@ -97,9 +113,13 @@ fn grid(array: &Touched, kind: AccessKind) -> Option<String> {
     if rows * row < elements {
         text += &format!("{:>6}  {elements} elements in all\n", "…");
     }
-    let outside: Vec<_> = threads.iter().filter(|(at, _)| !(0..array.elements).contains(at)).collect();
+    let outside: Vec<_> =
+        threads.iter().filter(|(at, _)| !(0..array.elements).contains(at)).collect();
     if let Some((element, (thread, _))) = outside.first() {
-        text += &format!("  out of bounds: [{element}] by thread {thread}; {} such elements\n", outside.len());
+        text += &format!(
+            "  out of bounds: [{element}] by thread {thread}; {} such elements\n",
+            outside.len()
+        );
     }
     Some(text)
 }
@@ -119,7 +139,8 @@ fn chart(array: &Touched) -> Figure {
         Series { name: name.into(), mark: Mark::Points, points }
     };
     let is_inside = |access: &TracedAccess| (0..array.elements).contains(&access.element);
-    let mut all = Vec::from(KINDS.map(|(kind, verb)| series(verb, &|a| a.kind == kind && is_inside(a))));
+    let mut all =
+        Vec::from(KINDS.map(|(kind, verb)| series(verb, &|a| a.kind == kind && is_inside(a))));
     all.push(series("out of bounds", &|access| !is_inside(access)));
     all.retain(|series| !series.points.is_empty());
     Figure::Chart(Chart {

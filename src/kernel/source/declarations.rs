@@ -6,8 +6,14 @@
 use std::ops::Range;
 
 /// Words whose brackets are not a parameter list.
-const ATTRIBUTES: [&str; 6] =
-    ["__launch_bounds__", "__align__", "__attribute__", "alignas", "__cluster_dims__", "__maxnreg__"];
+const ATTRIBUTES: [&str; 6] = [
+    "__launch_bounds__",
+    "__align__",
+    "__attribute__",
+    "alignas",
+    "__cluster_dims__",
+    "__maxnreg__",
+];
 
 /// Namespaces nested deeper than this are left whole.
 const MAX_DEPTH: usize = 32;
@@ -179,7 +185,9 @@ fn read<'a>(tokens: &[Token<'a>], depth: usize) -> (Form, Vec<&'a str>, usize) {
                     form = Form::Function(None);
                 }
                 if is_enum {
-                    names.extend((at..end).filter(|&i| matches!(text(i), "{" | ",")).map(|i| text(i + 1)));
+                    names.extend(
+                        (at..end).filter(|&i| matches!(text(i), "{" | ",")).map(|i| text(i + 1)),
+                    );
                 }
                 at = end - 1;
             }
@@ -188,7 +196,8 @@ fn read<'a>(tokens: &[Token<'a>], depth: usize) -> (Form, Vec<&'a str>, usize) {
             "," => in_initialiser = false,
             word @ ("struct" | "class" | "union" | "enum" | "typedef" | "using" | "namespace") => {
                 // In `struct Point origin;` the keyword only helps to name a type.
-                let names_a_type = word == "struct" && !matches!(text(at + 2), "{" | ":" | ";" | "(");
+                let names_a_type =
+                    word == "struct" && !matches!(text(at + 2), "{" | ":" | ";" | "(");
                 if form == Form::Variable && (!names_a_type || next == "{") {
                     form = Form::Type;
                 }
@@ -212,7 +221,9 @@ pub fn blank(text: &mut String, bytes: Range<usize>) {
     let mut spaces: String =
         text[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
     for token in tokens(&text[bytes.clone()]) {
-        if token.text.starts_with('#') && !matches!(words(token.text).next(), Some("pragma" | "include")) {
+        if token.text.starts_with('#')
+            && !matches!(words(token.text).next(), Some("pragma" | "include"))
+        {
             spaces.replace_range(token.start..token.end(), token.text);
         }
     }
@@ -227,7 +238,10 @@ mod tests {
     fn declarations_are_named() {
         for (text, names) in [
             ("#define AT(i) \\\n a[i]", "AT"),
-            ("template <int N = 4> __global__ void __launch_bounds__(N) k(int n) { f(\"}\"); }", "k"),
+            (
+                "template <int N = 4> __global__ void __launch_bounds__(N) k(int n) { f(\"}\"); }",
+                "k",
+            ),
             ("__constant__ float a[2] = {1, 2}, b = f(x);", "a b"),
             ("struct __align__(8) P { float x; /* } */ };", "P"),
             ("typedef struct { int x; } Cell;", "Cell"),
@@ -239,7 +253,10 @@ mod tests {
         ] {
             let followed = split(&format!("{text}\nint next;"));
             assert_eq!(followed.len(), 2, "{text}");
-            assert_eq!((followed[0].names.join(" "), followed[0].bytes.end), (names.into(), text.len()));
+            assert_eq!(
+                (followed[0].names.join(" "), followed[0].bytes.end),
+                (names.into(), text.len())
+            );
         }
     }
 

@@ -39,7 +39,9 @@ pub fn keep(texts: &mut [String], is_ours: &dyn Fn(&str) -> bool) {
     });
     for ((file, leaf), is_needed) in leaves.zip(needed) {
         let stays = match included(&texts[file][leaf.bytes.clone()]) {
-            Some(name) => is_ours(name) || DEVICE_HEADERS.iter().any(|start| name.starts_with(start)),
+            Some(name) => {
+                is_ours(name) || DEVICE_HEADERS.iter().any(|start| name.starts_with(start))
+            }
             None => is_needed || leaf.form == Form::Directive,
         };
         if !stays {

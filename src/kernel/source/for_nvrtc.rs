@@ -29,10 +29,12 @@ impl Code {
         }
         // NVRTC knows each file by a name of its own, though all that was typed is called alike.
         let typed = self.prelude.iter().enumerate();
-        let typed = typed.map(|(index, source)| (format!("{}-{index}", source.name), source.clone()));
+        let typed =
+            typed.map(|(index, source)| (format!("{}-{index}", source.name), source.clone()));
         let main = (self.main.name.clone(), self.main.clone());
         let sources: Vec<_> = typed.chain([main]).chain(headers.iter().cloned()).collect();
-        let mut texts: Vec<String> = sources.iter().map(|(_, source)| source.text.clone()).collect();
+        let mut texts: Vec<String> =
+            sources.iter().map(|(_, source)| source.text.clone()).collect();
         device_code::keep(&mut texts, &|name| headers.iter().any(|(header, _)| header == name));
 
         let mut options = Options { names: names.to_vec(), ..Options::new(architecture, output) };
@@ -42,7 +44,9 @@ impl Code {
             Some(folder) => options.flags.extend(
                 [folder.join("cccl"), folder].map(|folder| format!("-I{}", folder.display())),
             ),
-            None => options.headers.extend(STAND_INS.map(|(name, text)| (name.into(), text.into()))),
+            None => {
+                options.headers.extend(STAND_INS.map(|(name, text)| (name.into(), text.into())))
+            }
         }
         let mut whole = RUNTIME.to_owned();
         for (index, ((name, _), text)) in sources.iter().zip(texts).enumerate() {
@@ -81,7 +85,8 @@ fn diagnostics(log: &str, sources: &[(String, Arc<SourceText>)]) -> Diagnostics 
         let diagnostic = Diagnostic::error(Kind::Compile, complaint.split_once("error: ")?.1);
         let (_, source) = sources.iter().find(|(name, _)| name == file)?;
         let mut lines = source.text.split_inclusive('\n');
-        let start: usize = lines.by_ref().take(number.parse::<usize>().ok()?.max(1) - 1).map(str::len).sum();
+        let start: usize =
+            lines.by_ref().take(number.parse::<usize>().ok()?.max(1) - 1).map(str::len).sum();
         let text = lines.next()?;
         let bytes = start + text.len() - text.trim_start().len()..start + text.trim_end().len();
         Some(diagnostic.label(source, bytes.start.min(bytes.end)..bytes.end, "NVRTC stopped here"))
@@ -89,7 +94,12 @@ fn diagnostics(log: &str, sources: &[(String, Arc<SourceText>)]) -> Diagnostics 
     let found: Vec<Diagnostic> = log.lines().filter_map(parse).take(5).collect();
     if found.is_empty() {
         let whole = Diagnostic::error(Kind::Compile, "NVRTC could not compile this");
-        return log.lines().filter(|line| !line.is_empty()).take(12).fold(whole, Diagnostic::note).into();
+        return log
+            .lines()
+            .filter(|line| !line.is_empty())
+            .take(12)
+            .fold(whole, Diagnostic::note)
+            .into();
     }
     Diagnostics(found)
 }
@@ -133,7 +143,10 @@ mod tests {
     fn an_error_points_at_the_learners_line() {
         if cuda::testing::has_nvrtc() {
             let error = ptx("__global__ void f() {\n  missing = 1;\n}", None).unwrap_err();
-            assert!(error.to_string().ends_with("\"missing\" is undefined (mine.cu:2:3)"), "{error}");
+            assert!(
+                error.to_string().ends_with("\"missing\" is undefined (mine.cu:2:3)"),
+                "{error}"
+            );
         }
     }
 }

@@ -52,7 +52,8 @@ impl Code {
         let is_unsupported = refusal.0.iter().any(|error| error.kind == Some(Kind::Unsupported));
         // With a GPU, NVIDIA's compiler has the last word on what is valid.
         let suits_gpu = || {
-            Gpu::shared().is_ok_and(|gpu| self.compile(gpu.architecture(), Output::Cubin, &[]).is_ok())
+            Gpu::shared()
+                .is_ok_and(|gpu| self.compile(gpu.architecture(), Output::Cubin, &[]).is_ok())
         };
         if !is_unsupported && !suits_gpu() {
             return Err(refusal);
@@ -93,7 +94,8 @@ impl Code {
     /// `texts` are in the order of [`Self::sources`].
     fn with_texts(&self, texts: &[String]) -> Self {
         let renewed = self.sources().zip(texts);
-        let mut prelude: Vec<_> = renewed.map(|(old, text)| SourceText::new(&old.name, text)).collect();
+        let mut prelude: Vec<_> =
+            renewed.map(|(old, text)| SourceText::new(&old.name, text)).collect();
         let main = prelude.pop().unwrap_or_else(|| self.main.clone());
         Self { prelude, main, ..self.clone() }
     }

@@ -36,16 +36,19 @@ impl Entry {
     fn new(typed: &SourceText, parts: &[Declaration]) -> Self {
         let (start, end) = (parts[0].bytes.start, parts[parts.len() - 1].bytes.end);
         let (line, column) = typed.position(start);
-        let text = ["\n".repeat(line - 1), " ".repeat(column - 1), typed.text[start..end].into()].concat();
+        let text =
+            ["\n".repeat(line - 1), " ".repeat(column - 1), typed.text[start..end].into()].concat();
         let leaves = || parts.iter().flat_map(Declaration::leaves);
         let mut names: Vec<String> = leaves().flat_map(|leaf| leaf.names.clone()).collect();
         let words: Vec<String> = parts.iter().flat_map(|part| part.words.clone()).collect();
-        let is_ambient = names.is_empty() || parts[0].form == Form::Directive || parts[0].mentions("using");
+        let is_ambient =
+            names.is_empty() || parts[0].form == Form::Directive || parts[0].mentions("using");
         if names.is_empty() {
             // Typing it again replaces it, so it needs a name: its text up to the body.
             names.push(text.split('{').next().unwrap_or_default().split_whitespace().collect());
         }
-        let is_kernel = leaves().any(|leaf| leaf.mentions("__global__") && leaf.form != Form::Directive);
+        let is_kernel =
+            leaves().any(|leaf| leaf.mentions("__global__") && leaf.form != Form::Directive);
         Self { source: SourceText::new(&typed.name, text), names, words, is_kernel, is_ambient }
     }
 
@@ -65,7 +68,10 @@ fn entries(typed: &SourceText) -> Vec<Rc<Entry>> {
         }
         depth == 0
     };
-    split(&typed.text).split_inclusive(ends_entry).map(|parts| Rc::new(Entry::new(typed, parts))).collect()
+    split(&typed.text)
+        .split_inclusive(ends_entry)
+        .map(|parts| Rc::new(Entry::new(typed, parts)))
+        .collect()
 }
 
 impl Notebook {
@@ -73,8 +79,10 @@ impl Notebook {
     /// kernels, and then new versions of the earlier kernels that use them.
     pub fn add(&mut self, typed: &SourceText) -> Result<(Vec<Kernel>, Vec<Result<Kernel>>)> {
         let new = entries(typed);
-        let is_replaced = |old: &Entry| new.iter().any(|new| new.names.iter().any(|n| old.names.contains(n)));
-        let kept: Vec<Rc<Entry>> = self.entries.iter().filter(|old| !is_replaced(old)).cloned().collect();
+        let is_replaced =
+            |old: &Entry| new.iter().any(|new| new.names.iter().any(|n| old.names.contains(n)));
+        let kept: Vec<Rc<Entry>> =
+            self.entries.iter().filter(|old| !is_replaced(old)).cloned().collect();
         let next = Self { entries: [&kept[..], &new].concat(), values: self.values.clone() };
 
         let mut kernels = Vec::new();
@@ -122,11 +130,22 @@ impl Notebook {
             self.visit(root, entry, &mut seen, &mut order);
         }
         let prelude = order.iter().map(|entry| entry.source.clone()).collect();
-        Code { prelude, main: entry.source.clone(), folder: Some(PathBuf::from(".")), instance: None }
+        Code {
+            prelude,
+            main: entry.source.clone(),
+            folder: Some(PathBuf::from(".")),
+            instance: None,
+        }
     }
 
     /// Puts an entry into `order`, after all that it uses.
-    fn visit(&self, entry: &Rc<Entry>, goal: &Entry, seen: &mut Vec<Rc<Entry>>, order: &mut Vec<Rc<Entry>>) {
+    fn visit(
+        &self,
+        entry: &Rc<Entry>,
+        goal: &Entry,
+        seen: &mut Vec<Rc<Entry>>,
+        order: &mut Vec<Rc<Entry>>,
+    ) {
         let must_follow = !goal.is_kernel && entry.is_ambient && entry.uses(goal);
         if entry.is_kernel || must_follow || seen.iter().any(|other| Rc::ptr_eq(other, entry)) {
             return;

@@ -77,7 +77,9 @@ pub fn entries(ptx: &str) -> Vec<Entry> {
 
 /// `.param .u64 a` takes 8 bytes, and `.param .align 4 .b8 p[12]` takes 12.
 fn parameter_size(text: &str) -> Option<u32> {
-    let bits = text.split('.').find_map(|word| word.split_whitespace().next()?.get(1..)?.parse::<u32>().ok());
+    let bits = text
+        .split('.')
+        .find_map(|word| word.split_whitespace().next()?.get(1..)?.parse::<u32>().ok());
     let count = text.split(['[', ']']).nth(1).map_or(Some(1), |count| count.trim().parse().ok());
     (bits? / 8).checked_mul(count?)
 }

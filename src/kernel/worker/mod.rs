@@ -82,7 +82,10 @@ impl Worker {
         #[cfg(windows)]
         {
             const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
+            std::os::windows::process::CommandExt::creation_flags(
+                &mut command,
+                CREATE_NEW_PROCESS_GROUP,
+            );
         }
         let mut process = command.spawn()?;
         let requests = process.stdin.take().ok_or(std::io::ErrorKind::BrokenPipe)?;
@@ -111,7 +114,9 @@ impl Worker {
         };
         match message {
             Ok(message) => Ok(Frame { output, message, bytes }),
-            Err(failure) => Err(Failure { output: String::from_utf8_lossy(&output).into(), ..failure }.into()),
+            Err(failure) => {
+                Err(Failure { output: String::from_utf8_lossy(&output).into(), ..failure }.into())
+            }
         }
     }
 

@@ -35,7 +35,10 @@ pub fn serve() -> ExitCode {
             Ok((done, bytes)) => (Ok(done), bytes),
             Err(error) => {
                 let code = error.downcast_ref().and_then(cuda::Error::driver_name);
-                (Err(Failure { message: error.to_string(), code, output: String::new() }), Vec::new())
+                (
+                    Err(Failure { message: error.to_string(), code, output: String::new() }),
+                    Vec::new(),
+                )
             }
         };
         cuda::flush_kernel_output();
@@ -96,7 +99,8 @@ impl Server {
                 for symbol in &ready.symbols {
                     done.symbols.push(match symbol {
                         Some((address, before)) => {
-                            Some(read(&self.stream, *address, before.len())?).filter(|now| now != before)
+                            Some(read(&self.stream, *address, before.len())?)
+                                .filter(|now| now != before)
                         }
                         None => None,
                     });
@@ -125,7 +129,8 @@ impl Server {
             let module = Module::load(self.gpu, image)?;
             self.modules.insert(image.clone(), Loaded { module, initial: HashMap::new() });
         }
-        let Loaded { module, initial } = self.modules.get_mut(image).context("the code is not loaded")?;
+        let Loaded { module, initial } =
+            self.modules.get_mut(image).context("the code is not loaded")?;
         let mut symbols = Vec::new();
         for (name, value) in job.entry.symbols.iter().zip(&job.symbols) {
             // The compiler drops a variable that nothing uses.
@@ -161,7 +166,9 @@ impl Server {
         let (start, end) = (Event::new(gpu)?, Event::new(gpu)?);
         let sweep = Buffer::new(gpu, 2 * gpu.l2_bytes)?;
         let (began, mut seconds) = (Instant::now(), Vec::new());
-        while seconds.len() <= RUNS.start || (seconds.len() <= RUNS.end && began.elapsed() < TIME_BUDGET) {
+        while seconds.len() <= RUNS.start
+            || (seconds.len() <= RUNS.end && began.elapsed() < TIME_BUDGET)
+        {
             self.set_symbols(&ready)?;
             // This empties the cache, and keeps the card busy while the host queues the launch.
             stream.memset(sweep.address(), 0, 2 * gpu.l2_bytes)?;

@@ -74,9 +74,11 @@ fn load(session: &Session, argument: &str) -> Result<()> {
     let unquoted = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
     let with_prototype = [".ptx ", ".ptx\" "].iter().find_map(|end| argument.split_once(end));
     let loaded = match with_prototype {
-        Some((stem, prototype)) => {
-            kernels::load_ptx(interpreter, &format!("{}.ptx", unquoted(stem)), Some(&unquoted(prototype)))?
-        }
+        Some((stem, prototype)) => kernels::load_ptx(
+            interpreter,
+            &format!("{}.ptx", unquoted(stem)),
+            Some(&unquoted(prototype)),
+        )?,
         None => kernels::load_named(interpreter, &unquoted(argument))?,
     };
     if let [only] = &loaded[..] {
@@ -93,7 +95,8 @@ fn built_in(name: &str) -> Vec<&'static File> {
     let name = name.split('<').next().unwrap_or(name).trim_end_matches('/');
     let folder = format!("/{name}/");
     let is_meant = |file: &&File| {
-        file.kernel_names().iter().any(|own| own == name) || format!("/{}", file.path).contains(&folder)
+        file.kernel_names().iter().any(|own| own == name)
+            || format!("/{}", file.path).contains(&folder)
     };
     let mut files = library::matching(name);
     files.extend(library::files().iter().filter(is_meant));

@@ -4,10 +4,12 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::kernel::{Array, Dtype, Sparse};
 use crate::script::syntax::forms::Subscripts;
-use crate::script::{Call, Interpreter, IntoValue, Library, Object, Value};
+use crate::script::{Call, Interpreter, IntoValue, Library, Object, Value, tensors};
 use crate::sim::Scalar;
 use crate::tensor::{Device, DeviceChoice, Tensor};
 
+/// The most items that an array may be unpacked into.
+const MAX_ITEMS: usize = 1 << 24;
 const F64: Dtype = Dtype::Real(Scalar::F64);
 
 impl Object for Array {
@@ -27,14 +29,16 @@ pub fn from_tensor(tensor: &Tensor) -> Result<Array> {
 }
 
 fn to_tensor(array: &Array) -> Result<Tensor> {
-    let values: Vec<f32> = bytemuck::pod_collect_to_vec(&array.convert(Dtype::F32)?.content().bytes);
+    let values: Vec<f32> =
+        bytemuck::pod_collect_to_vec(&array.convert(Dtype::F32)?.content().bytes);
     Tensor::from_vec(values, array.shape())
 }
 
 /// The shape and the numbers of nested lists, at their full precision.
 pub fn from_list(interpreter: &Interpreter, value: &Value) -> Result<(Vec<usize>, Vec<f64>)> {
     let (mut shape, mut level) = (Vec::new(), vec![value.clone()]);
-    while let Some(length) = level.first().and_then(|first| Some(first.as_array_ref().ok()?.len())) {
+    while let Some(length) = level.first().and_then(|first| Some(first.as_array_ref().ok()?.len()))
+    {
         let row = |item: Value| item.into_array().ok().filter(|row| row.len() == length);
         let rows: Option<Vec<_>> = level.into_iter().map(row).collect();
         level = rows.context("the rows of this list do not all have the same length")?.concat();
@@ -48,7 +52,9 @@ pub fn from_list(interpreter: &Interpreter, value: &Value) -> Result<(Vec<usize>
 }
 
 fn register_conversions(library: &mut Library) {
-    library.conversion::<Tensor>(|value, _| value.read_lock::<Array>().map(|array| to_tensor(&array)).transpose());
+    library.conversion::<Tensor>(|value, _| {
+        value.read_lock::<Array>().map(|array| to_tensor(&array)).transpose()
+    });
     library.conversion::<Array>(|value, interpreter| {
         if value.is_array() || value.is_int() || value.is_float() {
             let (shape, numbers) = from_list(interpreter, value)?;
@@ -57,11 +63,15 @@ fn register_conversions(library: &mut Library) {
         value.read_lock::<Tensor>().map(|tensor| from_tensor(&tensor)).transpose()
     });
     library.conversion::<f64>(|value, _| {
-        let single = value.read_lock::<Array>().filter(|array| array.numel() == 1).map(|array| array.element(0));
+        let single = value
+            .read_lock::<Array>()
+            .filter(|array| array.numel() == 1)
+            .map(|array| array.element(0));
         Ok(single.filter(|numbers| numbers.len() == 1).map(|numbers| numbers[0]))
     });
     library.conversion::<Vec<Value>>(|value, _| {
         let Some(array) = value.read_lock::<Array>() else { return Ok(None) };
+        check_items(&array.shape()[..array.shape().len().min(1)])?;
         Ok(array.shape().first().map(|&rows| {
             let (shape, stride) = (&array.shape()[1..], array.numel() / rows.max(1));
             (0..rows).map(|row| part(&array, row * stride, shape)).collect()
@@ -74,10 +84,14 @@ pub fn register(library: &mut Library) {
     register_conversions(library);
     register_properties(library);
     library.indexer::<Array>(|call| {
+        if !positions(call).iter().all(|position| position.is_int() || position.is_float()) {
+            return tensors::index(call);
+        }
         let array: Array = call.get(0)?;
         let (first, shape) = locate(call, &array)?;
         Ok(part(&array, first, &shape))
     });
+    tensors::operators::<Array>(library);
     library.index_setter::<Array>(assign);
     register_makers(library);
     register_methods(library);
@@ -97,7 +111,8 @@ fn register_properties(library: &mut Library) {
 
 fn component(array: &Array, which: usize) -> Result<Tensor> {
     let numbers = array.convert(Dtype::Complex)?.to_f64();
-    let own: Vec<f32> = numbers.into_iter().skip(which).step_by(2).map(|number| number as f32).collect();
+    let own: Vec<f32> =
+        numbers.into_iter().skip(which).step_by(2).map(|number| number as f32).collect();
     Tensor::from_vec(own, array.shape())
 }
 
@@ -130,7 +145,8 @@ fn register_makers(library: &mut Library) {
         "A complex array, for a kernel's `float2*`, from two parts of the same shape.",
         "complex([1, 2], [0.5, -1])",
         |call| {
-            let [real, imag] = [call.get::<Array>(0)?.convert(F64)?, call.get::<Array>(1)?.convert(F64)?];
+            let [real, imag] =
+                [call.get::<Array>(0)?.convert(F64)?, call.get::<Array>(1)?.convert(F64)?];
             ensure!(
                 real.shape() == imag.shape(),
                 "the real part has shape {:?}, but the imaginary part {:?}",
@@ -152,8 +168,12 @@ fn register_methods(library: &mut Library) {
         |call| {
             let name: String = call.get(1)?;
             match (call.is::<Tensor>(0), name.parse::<DeviceChoice>()) {
-                (true, Ok(choice)) => Ok(call.get::<Tensor>(0)?.to(&Device::open(choice)?)?.into_value()),
-                (true, _) if name.parse().is_ok_and(|dtype: Dtype| dtype == Dtype::F32) => call.get(0),
+                (true, Ok(choice)) => {
+                    Ok(call.get::<Tensor>(0)?.to(&Device::open(choice)?)?.into_value())
+                }
+                (true, _) if name.parse().is_ok_and(|dtype: Dtype| dtype == Dtype::F32) => {
+                    call.get(0)
+                }
                 _ => Ok(to(&call.get(0)?, &name)?.into_value()),
             }
         },
@@ -198,7 +218,11 @@ fn register_methods(library: &mut Library) {
         r#"array([16777217], "i32").item()"#,
         |call| {
             let array: Array = call.get(0)?;
-            ensure!(array.numel() == 1, "`item` needs one element, but this has shape {:?}", array.shape());
+            ensure!(
+                array.numel() == 1,
+                "`item` needs one element, but this has shape {:?}",
+                array.shape()
+            );
             Ok(part(&array, 0, &[]))
         },
     );
@@ -206,14 +230,19 @@ fn register_methods(library: &mut Library) {
         "tolist(array)",
         "An array as nested lists of numbers, at their full precision.",
         r#"array([[1, 2]], "i32").tolist()"#,
-        |call| call.get::<Array>(0).map(|array| nested(&array, 0, array.shape())),
+        |call| {
+            let array: Array = call.get(0)?;
+            check_items(array.shape()).map(|()| nested(&array, 0, array.shape()))
+        },
     );
 }
 
 /// An array as the type, or on the device, called `name`.
 pub fn to(array: &Array, name: &str) -> Result<Array> {
     let Ok(choice) = name.parse::<DeviceChoice>() else {
-        let dtype = name.parse().map_err(|error| anyhow::anyhow!("{error}\nthe devices are cpu, gpu and sim"))?;
+        let dtype = name
+            .parse()
+            .map_err(|error| anyhow::anyhow!("{error}\nthe devices are cpu, gpu and sim"))?;
         return array.convert(dtype);
     };
     let wants_gpu = Device::open(choice)?.is_gpu();
@@ -227,19 +256,31 @@ pub fn to(array: &Array, name: &str) -> Result<Array> {
     Ok(copy)
 }
 
+fn positions(call: &Call) -> Vec<Value> {
+    let index = call.values()[1].flatten_clone();
+    index.clone().try_cast().map_or(vec![index], |Subscripts(parts)| parts)
+}
+
 /// The first element and the shape of what an index picks.
 fn locate(call: &Call, array: &Array) -> Result<(usize, Vec<usize>)> {
-    let index: Value = call.get(1)?;
-    let positions = index.clone().try_cast().map_or(vec![index], |Subscripts(parts)| parts);
-    let shape = array.shape();
-    ensure!(positions.len() <= shape.len(), "an array with shape {shape:?} cannot take {} indices", positions.len());
+    let (positions, shape) = (positions(call), array.shape());
+    ensure!(
+        positions.len() <= shape.len(),
+        "an array with shape {shape:?} cannot take {} indices",
+        positions.len()
+    );
     let mut first = 0;
     for (position, &side) in positions.iter().zip(shape) {
         let Ok(position) = call.interpreter.read::<i64>(position, "an index") else {
-            bail!("an array's indices are whole numbers\nhelp: to slice it, make it a tensor: `tensor(a)[1:3]`");
+            bail!(
+                "an array's elements and rows are picked by whole numbers\nhelp: to assign to a slice, use a tensor, and then `.to(type)`"
+            );
         };
         let side = side as i64;
-        ensure!((-side..side).contains(&position), "index {position} is outside an array with shape {shape:?}");
+        ensure!(
+            (-side..side).contains(&position),
+            "index {position} is outside an array with shape {shape:?}"
+        );
         first = first * side + position.rem_euclid(side);
     }
     let rest = &shape[positions.len()..];
@@ -258,6 +299,12 @@ fn part(array: &Array, first: usize, shape: &[usize]) -> Value {
     }
 }
 
+fn check_items(shape: &[usize]) -> Result<()> {
+    let count = shape.iter().fold(1_usize, |count, &side| count.saturating_mul(side.max(1)));
+    ensure!(count <= MAX_ITEMS, "{count} items are too many for a list: the limit is {MAX_ITEMS}");
+    Ok(())
+}
+
 fn nested(array: &Array, first: usize, shape: &[usize]) -> Value {
     let [length, rest @ ..] = shape else { return part(array, first, shape) };
     let stride: usize = rest.iter().product();
@@ -268,12 +315,17 @@ fn nested(array: &Array, first: usize, shape: &[usize]) -> Value {
 fn assign(call: &Call) -> Result<()> {
     let array: Array = call.get(0)?;
     let (first, shape) = locate(call, &array)?;
-    let (mut values, count) = (call.get::<Array>(2)?.convert(array.dtype())?, shape.iter().product());
+    let (mut values, count) =
+        (call.get::<Array>(2)?.convert(array.dtype())?, shape.iter().product());
     if values.numel() == 1 {
         let bytes = values.content().bytes.repeat(count);
         values = Array::from_bytes(array.dtype(), &shape, bytes)?;
     }
-    ensure!(values.shape() == shape, "values with shape {:?} do not fit a place with shape {shape:?}", values.shape());
+    ensure!(
+        values.shape() == shape,
+        "values with shape {:?} do not fit a place with shape {shape:?}",
+        values.shape()
+    );
     array.write(first, &values);
     Ok(())
 }

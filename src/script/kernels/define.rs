@@ -68,14 +68,24 @@ pub fn typed(interpreter: &Interpreter, text: Arc<SourceText>) -> Result<Value> 
     let (mut kernels, renewed) = shelf.notebook.add(&text)?;
     let mut notes = Vec::new();
     if !interpreter.is_sandboxed() {
-        notes.extend(kernels.iter().map(|kernel| format!("Defined the kernel {}.", explain::headline(kernel))));
+        notes.extend(
+            kernels
+                .iter()
+                .map(|kernel| format!("Defined the kernel {}.", explain::headline(kernel))),
+        );
     }
     for kernel in renewed {
         match kernel {
             // A file may have replaced the typed kernel since.
-            Ok(kernel) if shelf.kernels.get(&key(kernel.name())).is_some_and(|now| now.text() != kernel.text()) => {}
+            Ok(kernel)
+                if shelf
+                    .kernels
+                    .get(&key(kernel.name()))
+                    .is_some_and(|now| now.text() != kernel.text()) => {}
             Ok(kernel) => kernels.push(kernel),
-            Err(error) => notes.push(format!("`{error}` does not compile with this, so it stays as it was.")),
+            Err(error) => {
+                notes.push(format!("`{error}` does not compile with this, so it stays as it was."))
+            }
         }
     }
     shelf.stock(interpreter, &kernels);
@@ -84,7 +94,11 @@ pub fn typed(interpreter: &Interpreter, text: Arc<SourceText>) -> Result<Value> 
 }
 
 /// Defines the kernels of a CUDA source file. `folder` is where its `#include` lines look.
-pub fn load(interpreter: &Interpreter, source: Arc<SourceText>, folder: Option<&Path>) -> Result<Vec<Kernel>> {
+pub fn load(
+    interpreter: &Interpreter,
+    source: Arc<SourceText>,
+    folder: Option<&Path>,
+) -> Result<Vec<Kernel>> {
     let kernels = Kernel::from_source(source, folder.map(Path::to_owned))?;
     Ok(stocked(interpreter, kernels))
 }
@@ -102,21 +116,33 @@ pub fn load_named(interpreter: &Interpreter, name: &str) -> Result<Vec<Kernel>> 
     } else if !path.is_file() && !library::matching(name).is_empty() {
         load(interpreter, library::source(name)?, None)?
     } else {
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         load(interpreter, SourceText::new(name, files::read_text(&path)?), Some(folder))?
     };
-    ensure!(!kernels.is_empty(), "{name} has no `__global__` function, so there is no kernel to load");
+    ensure!(
+        !kernels.is_empty(),
+        "{name} has no `__global__` function, so there is no kernel to load"
+    );
     Ok(kernels)
 }
 
 /// `ptx` is a file or the text itself. `prototype` is a `.cu` file, or C++ text; by default it is
 /// the `.cu` file beside the PTX.
-pub fn load_ptx(interpreter: &Interpreter, ptx: &str, prototype: Option<&str>) -> Result<Vec<Kernel>> {
-    let read = |name: &str| anyhow::Ok(SourceText::new(name, files::read_text(&interpreter.input_path(name))?));
+pub fn load_ptx(
+    interpreter: &Interpreter,
+    ptx: &str,
+    prototype: Option<&str>,
+) -> Result<Vec<Kernel>> {
+    let read = |name: &str| {
+        anyhow::Ok(SourceText::new(name, files::read_text(&interpreter.input_path(name))?))
+    };
     let text = if ptx.contains(".entry") { SourceText::new("the PTX", ptx) } else { read(ptx)? };
     let beside = ptx.strip_suffix(".ptx").map(|stem| format!("{stem}.cu"));
     let prototypes = match (prototype, beside) {
-        (Some(file), _) if [".cu", ".cuh", ".h"].iter().any(|end| file.ends_with(end)) => read(file)?,
+        (Some(file), _) if [".cu", ".cuh", ".h"].iter().any(|end| file.ends_with(end)) => {
+            read(file)?
+        }
         (Some(written), _) => SourceText::new("prototype", written),
         (None, Some(file)) if interpreter.input_path(&file).is_file() => read(&file)?,
         _ => bail!(
@@ -129,10 +155,11 @@ pub fn load_ptx(interpreter: &Interpreter, ptx: &str, prototype: Option<&str>) -
 
 /// The kernel that `name` or `name<arguments>` means.
 pub fn find(interpreter: &Interpreter, name: &str) -> Result<Kernel> {
-    let (plain, arguments) = match name.trim().strip_suffix('>').and_then(|name| name.split_once('<')) {
-        Some((plain, arguments)) => (plain.trim(), Some(arguments)),
-        None => (name.trim(), None),
-    };
+    let (plain, arguments) =
+        match name.trim().strip_suffix('>').and_then(|name| name.split_once('<')) {
+            Some((plain, arguments)) => (plain.trim(), Some(arguments)),
+            None => (name.trim(), None),
+        };
     resolve(interpreter, plain, interpreter.get(plain), arguments)
 }
 
@@ -144,7 +171,8 @@ pub fn resolve(
     template_arguments: Option<&str>,
 ) -> Result<Kernel> {
     let shelf = Shelf::of(interpreter);
-    let instance = template_arguments.and_then(|list| shelf.kernels.get(&key(&format!("{name}<{list}>"))));
+    let instance =
+        template_arguments.and_then(|list| shelf.kernels.get(&key(&format!("{name}<{list}>"))));
     if let Some(instance) = instance {
         return Ok(instance.clone());
     }
@@ -154,7 +182,9 @@ pub fn resolve(
             bail!("`{name}` is {}, not a kernel", interpreter.describe(&value));
         }
         let advice = match did_you_mean(name, shelf.kernels.keys()) {
-            none if none.is_empty() => "\nhelp: type its `__global__` function first, or `:load` its file".into(),
+            none if none.is_empty() => {
+                "\nhelp: type its `__global__` function first, or `:load` its file".into()
+            }
             advice => advice,
         };
         bail!("there is no kernel called `{name}`{advice}");
@@ -182,6 +212,9 @@ pub fn symbols(interpreter: &Interpreter, name: &str) -> Result<Vec<Symbol>> {
 pub fn named(mut symbols: Vec<Symbol>, name: &str) -> Result<Vec<Symbol>> {
     let advice = did_you_mean(name, symbols.iter().map(Symbol::name));
     symbols.retain(|symbol| symbol.name() == name);
-    ensure!(!symbols.is_empty(), "there is no `__constant__` or `__device__` variable called `{name}`{advice}");
+    ensure!(
+        !symbols.is_empty(),
+        "there is no `__constant__` or `__device__` variable called `{name}`{advice}"
+    );
     Ok(symbols)
 }

@@ -45,7 +45,9 @@ impl Elementwise {
         let (Self { kernel, is_backward }, given) = (call.get(0)?, &call.values()[1..]);
         let (inputs, form) = match (is_backward, given) {
             (false, [x]) => (vec![x.clone()], "const float* x, float* y, int n"),
-            (true, [grad, x, _]) => (vec![x.clone(), grad.clone()], "const float* x, const float* dy, float* dx, int n"),
+            (true, [grad, x, _]) => {
+                (vec![x.clone(), grad.clone()], "const float* x, const float* dy, float* dx, int n")
+            }
             _ => anyhow::bail!("an operation made straight from kernels takes one tensor"),
         };
         ensure!(
@@ -57,7 +59,12 @@ impl Elementwise {
         // An element that the kernel misses stays NaN, and so cannot pass unnoticed.
         let result = Tensor::full(x.shape(), f32::NAN)?.into_value();
         let arguments = [inputs, vec![result.clone(), x.numel().into_value()]].concat();
-        launch::run(call.interpreter, &kernel, LaunchShape::covering(x.numel(), BLOCK), &arguments)?;
+        launch::run(
+            call.interpreter,
+            &kernel,
+            LaunchShape::covering(x.numel(), BLOCK),
+            &arguments,
+        )?;
         Ok(result)
     }
 }
@@ -65,14 +72,18 @@ impl Elementwise {
 impl Operation {
     fn call(call: &Call) -> Result<Value> {
         let Self { name, forward, backward } = call.get(0)?;
-        let tensors: Vec<Tensor> = call.values()[1..].iter().filter_map(|value| value.clone().try_cast()).collect();
+        let tensors: Vec<Tensor> =
+            call.values()[1..].iter().filter_map(|value| value.clone().try_cast()).collect();
         ensure!(!tensors.is_empty(), "`{name}` needs a tensor to work on");
-        let detached = |value: &Value| value.read_lock::<Tensor>().map_or(value.clone(), |x| x.detach().into_value());
+        let detached = |value: &Value| {
+            value.read_lock::<Tensor>().map_or(value.clone(), |x| x.detach().into_value())
+        };
         let inputs: Vec<Value> = call.values()[1..].iter().map(detached).collect();
         let output: Tensor = no_grad(|| forward.call_as(inputs.clone()))?;
 
         let shapes: Vec<Vec<usize>> = tensors.iter().map(|tensor| tensor.shape().into()).collect();
-        let (saved, own_name) = ([inputs, vec![output.detach().into_value()]].concat(), name.clone());
+        let (saved, own_name) =
+            ([inputs, vec![output.detach().into_value()]].concat(), name.clone());
         let pull_back = move |grad: &Tensor| {
             let arguments = [&[grad.clone().into_value()], &saved[..]].concat();
             let Gradients(given) = no_grad(|| backward.call_as(arguments))?;
@@ -94,13 +105,19 @@ impl FromValue for Gradients {
         let Ok(list) = value.as_array_ref() else {
             return Ok(Tensor::from_value(value, interpreter)?.map(|only| Self(vec![Some(only)])));
         };
-        let read = |item: &Value| (!item.is_unit()).then(|| interpreter.read(item, "a gradient")).transpose();
+        let read = |item: &Value| {
+            (!item.is_unit()).then(|| interpreter.read(item, "a gradient")).transpose()
+        };
         Ok(Some(Self(list.iter().map(read).collect::<Result<_>>()?)))
     }
 }
 
 /// Kernels work on flat arrays, so a gradient needs only its input's size, and gets its shape.
-fn fitted(gradients: Vec<Option<Tensor>>, shapes: &[Vec<usize>], name: &str) -> Result<Vec<Option<Tensor>>> {
+fn fitted(
+    gradients: Vec<Option<Tensor>>,
+    shapes: &[Vec<usize>],
+    name: &str,
+) -> Result<Vec<Option<Tensor>>> {
     ensure!(
         gradients.len() == shapes.len(),
         "`{name}` was given {} tensors, but its backward function gave {} gradients",
@@ -137,13 +154,22 @@ pub fn register(library: &mut Library) {
         |call| {
             let function = |index, is_backward| match call.is::<Kernel>(index) {
                 true => {
-                    let wrapped = Elementwise { kernel: call.get(index)?, is_backward }.into_value();
+                    let wrapped =
+                        Elementwise { kernel: call.get(index)?, is_backward }.into_value();
                     call.interpreter.read(&wrapped, "a kernel")
                 }
                 false => call.get::<Function>(index),
             };
-            let usual = if call.is::<Kernel>(0) { call.get::<Kernel>(0)?.name().into() } else { "custom".into() };
-            Ok(Operation { name: call.get_or(2, usual)?, forward: function(0, false)?, backward: function(1, true)? })
+            let usual = if call.is::<Kernel>(0) {
+                call.get::<Kernel>(0)?.name().into()
+            } else {
+                "custom".into()
+            };
+            Ok(Operation {
+                name: call.get_or(2, usual)?,
+                forward: function(0, false)?,
+                backward: function(1, true)?,
+            })
         },
     );
 }

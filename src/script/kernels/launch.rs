@@ -21,7 +21,9 @@ pub fn launch(interpreter: &Interpreter, launch: Launch) -> Result<Value> {
 
 fn shape(interpreter: &Interpreter, configuration: &[Value]) -> Result<LaunchShape> {
     let [grid, block, rest @ ..] = configuration else {
-        bail!("a launch needs a grid and a block\nhelp: write `name<<<blocks, threads>>>(arguments)`");
+        bail!(
+            "a launch needs a grid and a block\nhelp: write `name<<<blocks, threads>>>(arguments)`"
+        );
     };
     // C++ programs pass 0 for the default stream.
     ensure!(
@@ -30,7 +32,10 @@ fn shape(interpreter: &Interpreter, configuration: &[Value]) -> Result<LaunchSha
          help: `:run FILE.cu` runs a whole program, which can have streams"
     );
     let shared = rest.first().map(|bytes| interpreter.read(bytes, "the size of shared memory"));
-    let shape = LaunchShape::new(sides(interpreter, grid, "the grid")?, sides(interpreter, block, "the block")?);
+    let shape = LaunchShape::new(
+        sides(interpreter, grid, "the grid")?,
+        sides(interpreter, block, "the block")?,
+    );
     Ok(shape.with_shared_bytes(shared.transpose()?.unwrap_or(0)))
 }
 
@@ -43,7 +48,10 @@ fn sides(interpreter: &Interpreter, value: &Value, what: &str) -> Result<[u32; 3
     let mut sides = [1; 3];
     for (side, &given) in sides.iter_mut().zip(&given) {
         *side = given.try_into().map_err(|_| {
-            Diagnostics::from(Diagnostic::error(Kind::InvalidLaunch, format!("{what} cannot have a side of {given}")))
+            Diagnostics::from(Diagnostic::error(
+                Kind::InvalidLaunch,
+                format!("{what} cannot have a side of {given}"),
+            ))
         })?;
     }
     Ok(sides)
@@ -56,12 +64,20 @@ struct Loan {
 }
 
 /// Launches where the open watches or the device say, and shows what the kernel printed.
-pub fn run(interpreter: &Interpreter, kernel: &Kernel, shape: LaunchShape, values: &[Value]) -> Result<()> {
+pub fn run(
+    interpreter: &Interpreter,
+    kernel: &Kernel,
+    shape: LaunchShape,
+    values: &[Value],
+) -> Result<()> {
     let mut loans = Vec::new();
     let arguments = values.iter().enumerate().map(|(index, value)| {
         argument(interpreter, value, &mut loans).with_context(|| {
-            let parameter = kernel.prototype().ok().and_then(|prototype| prototype.parameters.get(index));
-            let place = parameter.map_or(format!("argument {}", index + 1), |p| format!("the parameter `{}`", p.name));
+            let parameter =
+                kernel.prototype().ok().and_then(|prototype| prototype.parameters.get(index));
+            let place = parameter.map_or(format!("argument {}", index + 1), |p| {
+                format!("the parameter `{}`", p.name)
+            });
             format!("{place} of `{}`", kernel.name())
         })
     });
@@ -78,7 +94,9 @@ pub fn run(interpreter: &Interpreter, kernel: &Kernel, shape: LaunchShape, value
     watches.record(&launched);
     let outcome = launched.outcome;
     if !outcome.output.is_empty() {
-        interpreter.show(Report::Text(outcome.output.strip_suffix('\n').unwrap_or(&outcome.output).into()))?;
+        interpreter.show(Report::Text(
+            outcome.output.strip_suffix('\n').unwrap_or(&outcome.output).into(),
+        ))?;
     }
     outcome.check()?;
     for (loan, before) in loans.iter().zip(before) {
@@ -87,7 +105,10 @@ pub fn run(interpreter: &Interpreter, kernel: &Kernel, shape: LaunchShape, value
             give_back(&loan.array, &loan.tensor)?;
         }
     }
-    outcome.diagnostics.into_iter().try_for_each(|warning| interpreter.show(Report::Diagnostic(warning)))
+    outcome
+        .diagnostics
+        .into_iter()
+        .try_for_each(|warning| interpreter.show(Report::Diagnostic(warning)))
 }
 
 fn give_back(array: &Array, tensor: &Tensor) -> Result<()> {
@@ -109,7 +130,10 @@ fn argument(interpreter: &Interpreter, value: &Value, loans: &mut Vec<Loan>) -> 
         value if value.is::<Sparse>() => bail!(
             "a sparse matrix is three arrays\nhelp: pass its `.offsets`, `.columns` and `.values`"
         ),
-        value => bail!("a kernel takes numbers, tensors and arrays, not {}", interpreter.describe(&value)),
+        value => bail!(
+            "a kernel takes numbers, tensors and arrays, not {}",
+            interpreter.describe(&value)
+        ),
     })
 }
 
@@ -135,7 +159,9 @@ fn deduce(kernel: &Kernel, arguments: &[Argument]) -> Result<Kernel> {
         _ => None,
     });
     match (kernel.template_parameters(), first) {
-        (Some([only]), Some(dtype)) if only.starts_with("typename") || only.starts_with("class") => {
+        (Some([only]), Some(dtype))
+            if only.starts_with("typename") || only.starts_with("class") =>
+        {
             kernel.instance(dtype.cuda_name())
         }
         _ => Ok(kernel.clone()),
@@ -146,7 +172,9 @@ fn deduce(kernel: &Kernel, arguments: &[Argument]) -> Result<Kernel> {
 fn written(kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<Array>> {
     let pairs = kernel.prototype()?.parameters.iter().zip(arguments);
     let written = pairs.filter_map(|(parameter, argument)| match (&parameter.kind, argument) {
-        (ParameterKind::Pointer { is_const: false, .. }, Argument::Array(array)) => Some(array.clone()),
+        (ParameterKind::Pointer { is_const: false, .. }, Argument::Array(array)) => {
+            Some(array.clone())
+        }
         _ => None,
     });
     Ok(written.collect())

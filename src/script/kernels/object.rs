@@ -110,7 +110,8 @@ fn register_properties(library: &mut Library) {
                 ParameterKind::Pointer { .. } => "in-out",
                 _ => "value",
             };
-            let fields = [("name", &*parameter.name), ("type", &parameter.type_name), ("role", role)];
+            let fields =
+                [("name", &*parameter.name), ("type", &parameter.type_name), ("role", role)];
             record(fields.map(|(field, text)| (field, text.into_value())))
         });
         Ok(parameters.collect::<Vec<_>>())

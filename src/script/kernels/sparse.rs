@@ -14,7 +14,10 @@ impl Object for Sparse {
 
     fn text(&self) -> Result<String> {
         let Self { offsets, columns, values, .. } = self;
-        Ok(format!("{}\n  offsets {offsets}\n  columns {columns}\n  values  {values}", self.summary()?))
+        Ok(format!(
+            "{}\n  offsets {offsets}\n  columns {columns}\n  values  {values}",
+            self.summary()?
+        ))
     }
 
     fn summary(&self) -> Result<String> {

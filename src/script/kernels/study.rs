@@ -14,7 +14,8 @@ use crate::sim::Counters;
 
 /// How many accesses a trace keeps.
 const TRACED: usize = 1 << 17;
-const NO_LAUNCH: &str = "this launched no kernel\nhelp: give it a launch, such as `twice<<<4, 256>>>(v, 1000)`";
+const NO_LAUNCH: &str =
+    "this launched no kernel\nhelp: give it a launch, such as `twice<<<4, 256>>>(v, 1000)`";
 
 type Count = fn(&Counters) -> u64;
 
@@ -49,7 +50,8 @@ pub struct Profile(Rc<[Launched]>);
 
 impl Profile {
     pub fn of(interpreter: &Interpreter, work: impl FnOnce() -> Result<Value>) -> Result<Self> {
-        let counting = Watch { target: Some(Target::Sim), count: true, undo: true, ..Watch::default() };
+        let counting =
+            Watch { target: Some(Target::Sim), count: true, undo: true, ..Watch::default() };
         let (_, launches) = watch(interpreter, counting, work)?;
         ensure!(!launches.is_empty(), NO_LAUNCH);
         Ok(Self(launches.into()))
@@ -67,22 +69,30 @@ impl Object for Profile {
 
     fn text(&self) -> Result<String> {
         let counts = COUNTS.iter().map(|(name, count)| (name, count(&self.total())));
-        let counts = counts.filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name}: {count}"));
+        let counts =
+            counts.filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name}: {count}"));
         Ok(format!("profile({})", counts.collect::<Vec<_>>().join(", ")))
     }
 
     fn reports(&self) -> Result<Vec<Report>> {
         const SHOWN: usize = 4;
-        let tables = self.0.iter().take(SHOWN).map(|launched| Report::Table(explain::profile(launched)));
-        let rest = (self.0.len() > SHOWN).then(|| format!("{} more launches are not shown.", self.0.len() - SHOWN));
+        let tables =
+            self.0.iter().take(SHOWN).map(|launched| Report::Table(explain::profile(launched)));
+        let rest = (self.0.len() > SHOWN)
+            .then(|| format!("{} more launches are not shown.", self.0.len() - SHOWN));
         Ok(tables.chain(rest.map(Report::Note)).collect())
     }
 }
 
 /// Shows which thread touched which element in the first launch that `work` makes. A launch that
 /// goes wrong is shown too, and then its error.
-pub fn trace(interpreter: &Interpreter, file: Option<&str>, work: impl FnOnce() -> Result<Value>) -> Result<()> {
-    let tracing = Watch { target: Some(Target::Sim), trace: TRACED, undo: true, ..Watch::default() };
+pub fn trace(
+    interpreter: &Interpreter,
+    file: Option<&str>,
+    work: impl FnOnce() -> Result<Value>,
+) -> Result<()> {
+    let tracing =
+        Watch { target: Some(Target::Sim), trace: TRACED, undo: true, ..Watch::default() };
     let (result, launches) = watch_even_failure(interpreter, tracing, work);
     let Some(launched) = launches.first() else {
         return result.and_then(|_| anyhow::bail!(NO_LAUNCH));
@@ -91,7 +101,8 @@ pub fn trace(interpreter: &Interpreter, file: Option<&str>, work: impl FnOnce() 
         let name = launched.kernel.name().replace(|letter: char| !letter.is_alphanumeric(), "-");
         let usual = format!("trace-{}.png", name.trim_end_matches('-'));
         interpreter.show(Report::Text(explain::trace_grids(launched)))?;
-        interpreter.show(Report::Figure(figure, interpreter.output_path(file.unwrap_or(&usual))?))?;
+        interpreter
+            .show(Report::Figure(figure, interpreter.output_path(file.unwrap_or(&usual))?))?;
     } else if result.is_ok() {
         interpreter.show(Report::Note("No thread touched any array.".into()))?;
     }
@@ -147,14 +158,17 @@ pub fn register(library: &mut Library) {
              timed by events with a cold L2 cache, and leaves out copying.",
             &format!("{TWICE}\nv = ones(32);  kernel_time(|| twice<<<1, 32>>>(v))"),
             |call| {
-                Gpu::shared().context("timing a kernel needs a GPU, since the simulator only counts")?;
-                let timing = Watch { target: Some(Target::Gpu), time: true, undo: true, ..Watch::default() };
+                Gpu::shared()
+                    .context("timing a kernel needs a GPU, since the simulator only counts")?;
+                let timing =
+                    Watch { target: Some(Target::Gpu), time: true, undo: true, ..Watch::default() };
                 let (_, launches) = watch(call.interpreter, timing, work(call)?)?;
                 ensure!(!launches.is_empty(), NO_LAUNCH);
-                let medians = launches.into_iter().filter_map(|Launched { mut seconds, .. }| {
-                    seconds.sort_by(f64::total_cmp);
-                    seconds.get(seconds.len() / 2).copied()
-                });
+                let medians =
+                    launches.into_iter().filter_map(|Launched { mut seconds, .. }| {
+                        seconds.sort_by(f64::total_cmp);
+                        seconds.get(seconds.len() / 2).copied()
+                    });
                 Ok(medians.sum::<f64>())
             },
         )

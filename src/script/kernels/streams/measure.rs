@@ -101,7 +101,8 @@ impl Lab {
     pub fn copies(&self) -> Result<Vec<Upload>> {
         let (pageable, pinned) = (vec![1; BYTES], PinnedBuffer::new(self.gpu, BYTES)?);
         let measure = |bytes: usize| {
-            let (pageable, pinned) = (self.upload_time(&pageable[..bytes])?, self.upload_time(&pinned[..bytes])?);
+            let (pageable, pinned) =
+                (self.upload_time(&pageable[..bytes])?, self.upload_time(&pinned[..bytes])?);
             Ok(Upload { bytes, pageable, pinned })
         };
         [BYTES >> 16, BYTES >> 12, BYTES >> 8, BYTES >> 4, BYTES].into_iter().map(measure).collect()
@@ -110,7 +111,8 @@ impl Lab {
     /// How many rounds make the kernel last as long as the upload, whatever the card.
     fn balanced_rounds(&self, pinned: &PinnedBuffer) -> Result<i32> {
         const TRIAL: i32 = 1024;
-        let trial = self.time(&self.streams[..1], || self.churn(&self.streams[0], 0, FLOATS, TRIAL))?;
+        let trial =
+            self.time(&self.streams[..1], || self.churn(&self.streams[0], 0, FLOATS, TRIAL))?;
         Ok((f64::from(TRIAL) * self.upload_time(pinned)? / trial).clamp(1.0, 1e5) as i32)
     }
 
@@ -122,15 +124,20 @@ impl Lab {
         self.send(&mut host, chunks, rounds, &[])?;
         self.streams.iter().try_for_each(Stream::synchronize)?;
         let expected = (rounds as f32).to_ne_bytes();
-        ensure!(host.bytes().chunks(4).all(|float| float == expected), "the pipeline gave a wrong result");
+        ensure!(
+            host.bytes().chunks(4).all(|float| float == expected),
+            "the pipeline gave a wrong result"
+        );
         let seconds = self.time(&self.streams, || self.send(&mut host, chunks, rounds, &[]))?;
 
         // Events take a little time themselves, so the timeline comes from a run of its own.
         let drawn = if chunks <= MOST_DRAWN { chunks } else { 0 };
-        let events: Vec<Event> = (0..4 * drawn).map(|_| Event::new(self.gpu)).collect::<Result<_, _>>()?;
+        let events: Vec<Event> =
+            (0..4 * drawn).map(|_| Event::new(self.gpu)).collect::<Result<_, _>>()?;
         self.send(&mut host, chunks, rounds, &events)?;
         self.streams.iter().try_for_each(Stream::synchronize)?;
-        let times: Vec<f64> = events.iter().map(|event| event.seconds_since(&events[0])).collect::<Result<_, _>>()?;
+        let times: Vec<f64> =
+            events.iter().map(|event| event.seconds_since(&events[0])).collect::<Result<_, _>>()?;
         let marks = (0..STREAMS).cycle().zip(times.as_chunks().0.iter().copied()).collect();
         Ok(Pipeline { chunks, pinned, seconds, marks })
     }
@@ -138,7 +145,9 @@ impl Lab {
     /// Queues every chunk. `events` is empty, or has four for each chunk.
     fn send(&self, host: &mut Host, chunks: usize, rounds: i32, events: &[Event]) -> Result<()> {
         for (chunk, stream) in (0..chunks).zip(self.streams.iter().cycle()) {
-            let mark = |stage: usize| events.get(4 * chunk + stage).map_or(Ok(()), |event| stream.record(event));
+            let mark = |stage: usize| {
+                events.get(4 * chunk + stage).map_or(Ok(()), |event| stream.record(event))
+            };
             let (first, end) = (chunk * FLOATS / chunks, (chunk + 1) * FLOATS / chunks);
             let (address, part) = (self.data.address() + 4 * first as u64, 4 * first..4 * end);
             mark(0)?;
@@ -159,12 +168,15 @@ impl Lab {
         let (one, stream) = (&self.streams[..1], &self.streams[0]);
         let tiny = || self.churn(stream, 0, 32, 1);
         let all = || (0..LAUNCHES).try_for_each(|_| tiny());
-        let waiting = self.time(one, || (0..LAUNCHES).try_for_each(|_| tiny().and_then(|()| Ok(stream.synchronize()?))))?;
+        let waiting = self.time(one, || {
+            (0..LAUNCHES).try_for_each(|_| tiny().and_then(|()| Ok(stream.synchronize()?)))
+        })?;
         let queued = self.time(one, all)?;
         stream.begin_capture()?;
         let (captured, recording) = (all(), stream.end_capture()?);
         let graph = captured.and_then(|()| self.time(one, || Ok(recording.launch(stream)?)))?;
-        let [waiting, queued, graph] = [waiting, queued, graph].map(|seconds| seconds / LAUNCHES as f64);
+        let [waiting, queued, graph] =
+            [waiting, queued, graph].map(|seconds| seconds / LAUNCHES as f64);
         Ok(Launches { waiting, queued, graph })
     }
 
@@ -173,15 +185,24 @@ impl Lab {
         const COUNT: usize = 4 * FLOATS;
         let copy = kernel(self.gpu, "course/copy/coalesced", "copy_coalesced")?;
         let (from, to) = (Buffer::new(self.gpu, 4 * COUNT)?, Buffer::new(self.gpu, 4 * COUNT)?);
-        let args = [Arg::Pointer(from.address()), Arg::Pointer(to.address()), Arg::I32(COUNT as i32)];
+        let args =
+            [Arg::Pointer(from.address()), Arg::Pointer(to.address()), Arg::I32(COUNT as i32)];
         let mut rows: Vec<Occupancy> = Vec::new();
         for shared_bytes in (0..=self.gpu.max_shared_bytes).step_by(4096) {
             let blocks = copy.resident_blocks(BLOCK, shared_bytes)?;
             if blocks > 0 && rows.last().is_none_or(|last| last.blocks != blocks) {
                 let shape = LaunchShape::covering(COUNT, BLOCK).with_shared_bytes(shared_bytes);
-                let seconds = self.time(&self.streams[..1], || Ok(self.streams[0].launch(&copy, shape, &args)?))?;
-                let share = f64::from(blocks * BLOCK) / f64::from(self.gpu.threads_per_multiprocessor);
-                rows.push(Occupancy { shared_bytes, blocks, share, bytes_per_second: 8.0 * COUNT as f64 / seconds });
+                let seconds = self.time(&self.streams[..1], || {
+                    Ok(self.streams[0].launch(&copy, shape, &args)?)
+                })?;
+                let share =
+                    f64::from(blocks * BLOCK) / f64::from(self.gpu.threads_per_multiprocessor);
+                rows.push(Occupancy {
+                    shared_bytes,
+                    blocks,
+                    share,
+                    bytes_per_second: 8.0 * COUNT as f64 / seconds,
+                });
             }
         }
         Ok(rows)

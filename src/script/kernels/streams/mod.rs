@@ -24,10 +24,17 @@ struct Finding<T> {
 }
 
 impl<T> Finding<T> {
-    fn new(live: impl FnOnce(&Lab) -> Result<T>, recorded: impl FnOnce(Recording) -> Result<T>) -> Result<Self> {
+    fn new(
+        live: impl FnOnce(&Lab) -> Result<T>,
+        recorded: impl FnOnce(Recording) -> Result<T>,
+    ) -> Result<Self> {
         if Device::current().is_gpu() {
             let gpu = Gpu::shared()?;
-            return Ok(Self { figures: live(&Lab::new(gpu)?)?, source: gpu.name.clone(), is_recorded: false });
+            return Ok(Self {
+                figures: live(&Lab::new(gpu)?)?,
+                source: gpu.name.clone(),
+                is_recorded: false,
+            });
         }
         let recording = Recording::built_in()?;
         let source = format!("{}, recorded {}", recording.card, recording.date);
@@ -40,7 +47,8 @@ impl<T> Finding<T> {
     }
 
     fn value<'a>(&self, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-        let origin = [("source", self.source.clone().into()), ("recorded", self.is_recorded.into())];
+        let origin =
+            [("source", self.source.clone().into()), ("recorded", self.is_recorded.into())];
         record(fields.into_iter().chain(origin))
     }
 }
@@ -55,8 +63,9 @@ fn time_copies(call: &Call) -> Result<Value> {
     let table = found.table("host to device").right("Size").right("Pageable").right("GB/s");
     let mut table = table.right("Pinned").right("GB/s");
     for copy in &found.figures {
-        let [pageable, pinned] = [copy.pageable, copy.pinned]
-            .map(|seconds| [format!("{:.1} µs", seconds * 1e6), format!("{:.1}", rate(copy.bytes, seconds))]);
+        let [pageable, pinned] = [copy.pageable, copy.pinned].map(|seconds| {
+            [format!("{:.1} µs", seconds * 1e6), format!("{:.1}", rate(copy.bytes, seconds))]
+        });
         let size = match copy.bytes >> 10 {
             kib @ 0..1024 => format!("{kib} KiB"),
             kib => format!("{} MiB", kib >> 10),
@@ -76,11 +85,17 @@ fn time_pipeline(call: &Call) -> Result<Value> {
     ensure!((1..=MOST_CHUNKS).contains(&chunks), "a pipeline has from 1 to {MOST_CHUNKS} chunks");
     let recorded = |recording: Recording| {
         let known = if pinned { &PINNED_CHUNKS[..] } else { &PAGEABLE_CHUNKS };
-        let found = recording.pipelines.into_iter().find(|own| (own.chunks, own.pinned) == (chunks, pinned));
-        found.with_context(|| format!("without a GPU there is only the recording, whose chunks are {known:?}"))
+        let found = recording
+            .pipelines
+            .into_iter()
+            .find(|own| (own.chunks, own.pinned) == (chunks, pinned));
+        found.with_context(|| {
+            format!("without a GPU there is only the recording, whose chunks are {known:?}")
+        })
     };
     let found = Finding::new(|lab| lab.pipeline(chunks, pinned), recorded)?;
-    Ok(found.value([("ms", (found.figures.seconds * 1e3).into()), ("spans", spans(&found.figures))]))
+    Ok(found
+        .value([("ms", (found.figures.seconds * 1e3).into()), ("spans", spans(&found.figures))]))
 }
 
 /// `[lane, activity, start, end]` for each stage of each chunk, in milliseconds.
@@ -89,7 +104,12 @@ fn spans(pipeline: &Pipeline) -> Value {
     for (stream, times) in &pipeline.marks {
         for (stage, ends) in STAGES.into_iter().zip(times.windows(2)) {
             let lane = format!("stream {stream}");
-            spans.push(vec![Value::from(lane), stage.into(), (ends[0] * 1e3).into(), (ends[1] * 1e3).into()]);
+            spans.push(vec![
+                Value::from(lane),
+                stage.into(),
+                (ends[0] * 1e3).into(),
+                (ends[1] * 1e3).into(),
+            ]);
         }
     }
     spans.into_value()
@@ -102,7 +122,8 @@ fn time_launches(call: &Call) -> Result<Value> {
         ("queued", "all queued, then one wait", found.figures.queued * 1e6),
         ("graph", "replayed as one graph", found.figures.graph * 1e6),
     ];
-    let mut table = found.table(&format!("{LAUNCHES} tiny kernels")).left("Launched").right("µs each");
+    let mut table =
+        found.table(&format!("{LAUNCHES} tiny kernels")).left("Launched").right("µs each");
     ways.iter().for_each(|(_, way, each)| table.row([(*way).into(), format!("{each:.2}")]));
     call.show(Report::Table(table))?;
     Ok(found.value(ways.map(|(field, _, each)| (field, each.into()))))
