@@ -32,7 +32,7 @@ pub fn train(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Resul
 
 fn run_epochs(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Result<Run> {
     let started = Instant::now();
-    ensure!(plan.batch > 0, "a batch needs at least one example");
+    plan.check()?;
     let steps_an_epoch = data.len.div_ceil(plan.batch).min(plan.batches.unwrap_or(usize::MAX));
     let steps = steps_an_epoch.saturating_mul(plan.epochs);
     ensure!(steps <= MAX_COUNT, "a run has at most {MAX_COUNT} steps, and this one has {steps}");
@@ -41,6 +41,7 @@ fn run_epochs(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Resu
     if let Some(path) = plan.checkpoint.as_ref().filter(|path| plan.resume && path.exists()) {
         run = checkpoint::resume(path, model, data, plan, steps_an_epoch)?;
     }
+    run.device = Device::current().name().into();
     let mut trainer = Trainer::new(model, data, plan, &run, started)?;
     let validation = plan.validation.as_ref().filter(|split| split.len > 0);
     let examiner = validation
@@ -72,7 +73,6 @@ fn run_epochs(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Resu
         }
     }
     best.iter().try_for_each(|(copy, tensor)| tensor.assign(copy))?;
-    run.device = Device::current().name().into();
     run.replayed = trainer.is_replaying();
     Ok(run)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Run;
 use crate::data::Split;
@@ -62,5 +62,15 @@ impl Default for Plan {
             replay: true,
             tf32: true,
         }
+    }
+}
+
+impl Plan {
+    pub(super) fn check(&self) -> Result<()> {
+        ensure!(self.batch > 0, "a batch needs at least one example");
+        ensure!(self.batches != Some(0), "an epoch needs at least one batch");
+        ensure!(self.clip >= 0.0, "clip must be 0 or more, not {}", self.clip);
+        ensure!(!self.resume || self.checkpoint.is_some(), "resume needs the option `checkpoint` too");
+        Ok(())
     }
 }
