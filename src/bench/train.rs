@@ -26,8 +26,18 @@ struct Reference {
 }
 
 const REFERENCES: &[Reference] = &[
-    Reference { name: "mlp", batch: 100, model: mlp, data: || Ok(vec![numbers(&[784])?, ids(10, &[])?]) },
-    Reference { name: "autoencoder", batch: 100, model: autoencoder, data: || Ok(vec![numbers(&[784])?]) },
+    Reference {
+        name: "mlp",
+        batch: 100,
+        model: mlp,
+        data: || Ok(vec![numbers(&[784])?, ids(10, &[])?]),
+    },
+    Reference {
+        name: "autoencoder",
+        batch: 100,
+        model: autoencoder,
+        data: || Ok(vec![numbers(&[784])?]),
+    },
 ];
 
 #[derive(Serialize)]
@@ -40,16 +50,26 @@ struct Line {
 /// Times these models, or all of them if none is named. With `json`, shows a line for each.
 pub fn run(names: &[String], json: bool, sink: &dyn Sink) -> Result<()> {
     let device = Device::current().name();
-    anyhow::ensure!(device != "sim", "the simulator counts and never times: use --device cpu or gpu");
+    anyhow::ensure!(
+        device != "sim",
+        "the simulator counts and never times: use --device cpu or gpu"
+    );
     let mut chosen = names.iter().map(|name| find(name)).collect::<Result<Vec<_>>>()?;
     if chosen.is_empty() {
         chosen.extend(REFERENCES);
     }
-    let mut table = Table::new(format!("One training step on {device}")).left("model").right("batch").right("µs");
+    let mut table = Table::new(format!("One training step on {device}"))
+        .left("model")
+        .right("batch")
+        .right("µs");
     for reference in chosen {
         let step_us = (reference.step_seconds(sink)? * 1e7).round() / 10.0;
         if json {
-            sink.show(Report::Text(serde_json::to_string(&Line { model: reference.name, device, step_us })?))?;
+            sink.show(Report::Text(serde_json::to_string(&Line {
+                model: reference.name,
+                device,
+                step_us,
+            })?))?;
         }
         table.row([reference.name.into(), reference.batch.to_string(), format!("{step_us:.1}")]);
     }
@@ -59,7 +79,9 @@ pub fn run(names: &[String], json: bool, sink: &dyn Sink) -> Result<()> {
 fn find(name: &str) -> Result<&'static Reference> {
     let names: Vec<&str> = REFERENCES.iter().map(|reference| reference.name).collect();
     let found = REFERENCES.iter().find(|reference| reference.name == name);
-    found.with_context(|| format!("there is no reference model `{name}`: choose from {}", names.join(", ")))
+    found.with_context(|| {
+        format!("there is no reference model `{name}`: choose from {}", names.join(", "))
+    })
 }
 
 impl Reference {

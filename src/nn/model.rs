@@ -55,6 +55,8 @@ pub struct Pass {
     pub training: bool,
     /// `[batch]`: how many positions of each padded sequence are real.
     pub lengths: Option<Tensor>,
+    /// For a model with a loss of its own.
+    pub label_smoothing: f32,
     /// Terms to add to the loss.
     pub penalties: Vec<Tensor>,
     /// The models that a function called while it was lent this pass.

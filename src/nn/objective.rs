@@ -79,6 +79,7 @@ impl Judge {
 
     pub fn judge(&self, batch: &[Tensor], training: bool) -> Result<Verdict> {
         let mut pass = Pass::new(training);
+        pass.label_smoothing = self.objective.label_smoothing;
         let mut verdict = match self.model.loss(batch, &mut pass)? {
             Some(loss) => Verdict { loss, choices: None },
             None => self.compare(batch, &mut pass)?,

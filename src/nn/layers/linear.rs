@@ -42,17 +42,22 @@ impl Layer for Linear {
         if self.bias.is_some() { recipe } else { recipe.with(false) }
     }
 
-    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
-        self.apply(x, false)
+    fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
+        Ok(self.forward_fused(x, &[], pass)?.0)
     }
 
     fn forward_fused(
         &self,
         x: &Tensor,
         following: &[Model],
-        _: &mut Pass,
+        pass: &mut Pass,
     ) -> Result<(Tensor, usize)> {
         let relu = starts_with_relu(following);
+        // Whatever lies in a sequence's padding must not reach the weight's gradient.
+        let x = match &pass.lengths {
+            Some(lengths) if x.rank() == 3 => &x.fill_padding(lengths, 0.0)?,
+            _ => x,
+        };
         Ok((self.apply(x, relu)?, relu.into()))
     }
 

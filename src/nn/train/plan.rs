@@ -70,7 +70,10 @@ impl Plan {
         ensure!(self.batch > 0, "a batch needs at least one example");
         ensure!(self.batches != Some(0), "an epoch needs at least one batch");
         ensure!(self.clip >= 0.0, "clip must be 0 or more, not {}", self.clip);
-        ensure!(!self.resume || self.checkpoint.is_some(), "resume needs the option `checkpoint` too");
+        ensure!(
+            !self.resume || self.checkpoint.is_some(),
+            "resume needs the option `checkpoint` too"
+        );
         Ok(())
     }
 }

@@ -27,7 +27,9 @@ pub fn register(library: &mut Library) {
                 return Ok(model.into_value());
             }
             let tensors = saved.tensors()?;
-            Ok(record(tensors.iter().map(|(name, tensor)| (name.as_str(), tensor.clone().into_value()))))
+            Ok(record(
+                tensors.iter().map(|(name, tensor)| (name.as_str(), tensor.clone().into_value())),
+            ))
         },
     );
     library.function(
@@ -67,9 +69,14 @@ fn named_tensors(call: &Call) -> Result<Vec<(String, Tensor)>> {
     } else if call.is::<Model>(0) {
         tensors = call.get::<Model>(0)?.state();
     } else if call.interpreter.is_callable(&call.values()[0]) {
-        bail!("a function does not know its parameters\nhelp: wrap it with net = model(function), and train that");
+        bail!(
+            "a function does not know its parameters\nhelp: wrap it with net = model(function), and train that"
+        );
     }
-    ensure!(!tensors.is_empty(), "there are no tensors here: give a model that has run, a tensor, or a map of those");
+    ensure!(
+        !tensors.is_empty(),
+        "there are no tensors here: give a model that has run, a tensor, or a map of those"
+    );
     Ok(tensors)
 }
 

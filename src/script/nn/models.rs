@@ -4,17 +4,20 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::nn::layers::{self, Sequential};
 use crate::nn::Model;
+use crate::nn::layers::{self, Sequential};
 use crate::report::{Report, Table};
-use crate::script::{Call, FromValue, Function, Interpreter, IntoValue, Library, Object, Value, record};
+use crate::script::{
+    Call, FromValue, Function, Interpreter, IntoValue, Library, Object, Value, record,
+};
 use crate::tensor::Tensor;
 
 impl Object for Model {
     const NAME: &'static str = "model";
 
     fn text(&self) -> Result<String> {
-        let parts = self.children().iter().map(|(_, part)| part.text()).collect::<Result<Vec<_>>>()?;
+        let parts =
+            self.children().iter().map(|(_, part)| part.text()).collect::<Result<Vec<_>>>()?;
         Ok(match self.as_layer::<Sequential>() {
             Some(_) => format!("sequential([{}])", parts.join(", ")),
             None => self.recipe().to_string(),
@@ -56,8 +59,11 @@ pub fn register(library: &mut Library) {
     for name in ["weight", "bias"] {
         library.property(name, move |model: &Model| own_tensor(model, name));
     }
-    library.setter::<Model>("weight", |call| own_tensor(&call.get(0)?, "weight")?.assign(&call.get(1)?));
-    library.setter::<Model>("bias", |call| own_tensor(&call.get(0)?, "bias")?.assign(&call.get(1)?));
+    library.setter::<Model>("weight", |call| {
+        own_tensor(&call.get(0)?, "weight")?.assign(&call.get(1)?)
+    });
+    library
+        .setter::<Model>("bias", |call| own_tensor(&call.get(0)?, "bias")?.assign(&call.get(1)?));
 
     library.function(
         "model(function)",
@@ -84,14 +90,18 @@ pub fn register(library: &mut Library) {
         "sequential([linear(2, 1)]).state_dict()[\"0.bias\"]",
         |call| {
             let state = call.get::<Model>(0)?.state();
-            Ok(record(state.iter().map(|(name, tensor)| (name.as_str(), tensor.clone().into_value()))))
+            Ok(record(
+                state.iter().map(|(name, tensor)| (name.as_str(), tensor.clone().into_value())),
+            ))
         },
     );
     library.method::<Model, _>(
         "zero_grad(model)",
         "Forgets the gradients of all of a model's parameters.",
         "net = linear(2, 1);  net(ones(1, 2)).sum().backward();  net.zero_grad()",
-        |call| call.get::<Model>(0).map(|model| model.parameters().iter().for_each(Tensor::zero_grad)),
+        |call| {
+            call.get::<Model>(0).map(|model| model.parameters().iter().for_each(Tensor::zero_grad))
+        },
     );
     register_switches(library);
 }
@@ -126,7 +136,9 @@ fn layers_of(model: &Model) -> Vec<Model> {
 
 fn own_tensor(model: &Model, name: &str) -> Result<Tensor> {
     let found = model.tensors().into_iter().find(|(own, _)| own == name);
-    let missing = || format!("{} has no {name}\nhelp: pick a layer first, as in net[0].{name}", model.recipe());
+    let missing = || {
+        format!("{} has no {name}\nhelp: pick a layer first, as in net[0].{name}", model.recipe())
+    };
     found.map(|(_, tensor)| tensor).with_context(missing)
 }
 
@@ -136,8 +148,13 @@ fn index(call: &Call) -> Result<Value> {
     let count = layers.len() as i64;
     if let Some(Range { start, end }) = call.values()[1].clone().try_cast::<Range<i64>>() {
         let end = end.min(count);
-        ensure!((0..=end).contains(&start), "{start}..{end} is no range of this model's {count} layers");
-        return Ok(Model::new(Sequential(layers[start as usize..end as usize].to_vec())).into_value());
+        ensure!(
+            (0..=end).contains(&start),
+            "{start}..{end} is no range of this model's {count} layers"
+        );
+        return Ok(
+            Model::new(Sequential(layers[start as usize..end as usize].to_vec())).into_value()
+        );
     }
     let index: i64 = call.get(1)?;
     ensure!((-count..count).contains(&index), "there is no layer {index}: this model has {count}");

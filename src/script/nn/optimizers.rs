@@ -52,7 +52,8 @@ pub fn register(library: &mut Library) {
         let options = kind.options().join("`, `");
         let help = format!("{help} `lr` is {lr} unless given. The options are `{options}`.");
         let example = format!("{name}({lr:?}, weight_decay=0.0001)");
-        library.function(&format!("{name}(lr?, options?)"), &help, &example, |call| kind.make(call));
+        library
+            .function(&format!("{name}(lr?, options?)"), &help, &example, |call| kind.make(call));
     }
     library.property("lr", |optimizer: &Optimizer| Ok(optimizer.settings().lr));
     library.setter::<Optimizer>("lr", |call| {
@@ -70,7 +71,7 @@ pub fn register(library: &mut Library) {
 impl Kind {
     fn options(&self) -> Vec<&'static str> {
         let divides = !matches!(self.rule, Rule::Sgd | Rule::Momentum | Rule::Nesterov);
-        [&["weight_decay"], self.keeps, if divides { &["eps"] } else { &[] }].concat()
+        ["weight_decay"].iter().chain(self.keeps).copied().chain(divides.then_some("eps")).collect()
     }
 
     fn make(&self, call: &Call) -> Result<Optimizer> {

@@ -13,7 +13,8 @@ impl Object for Run {
     const NAME: &'static str = "run";
 
     fn text(&self) -> Result<String> {
-        let (count, loss) = (self.epochs.len(), self.epochs.last().map_or(f32::NAN, |epoch| epoch.loss));
+        let (count, loss) =
+            (self.epochs.len(), self.epochs.last().map_or(f32::NAN, |epoch| epoch.loss));
         let epochs = if count == 1 { "1 epoch".into() } else { format!("{count} epochs") };
         Ok(format!("{epochs} in {:.2} s on {}, loss {loss:.4}", self.seconds(), self.device))
     }
@@ -46,7 +47,9 @@ pub fn register(library: &mut Library) {
     library.object::<Run>();
     library.property("loss", |run: &Run| Ok(run.epochs.last().map(|epoch| epoch.loss)));
     library.property("losses", |run: &Run| Ok(run.losses.clone()));
-    library.property("train_loss", |run: &Run| Ok(run.epochs.iter().map(|epoch| epoch.loss).collect::<Vec<_>>()));
+    library.property("train_loss", |run: &Run| {
+        Ok(run.epochs.iter().map(|epoch| epoch.loss).collect::<Vec<_>>())
+    });
     library.property("validation_loss", |run: &Run| scores(run, |score| Some(score.loss)));
     library.property("validation_accuracy", |run: &Run| scores(run, |score| score.accuracy));
     library.property("best_epoch", |run: &Run| Ok(run.best_epoch()));

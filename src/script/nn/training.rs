@@ -6,12 +6,28 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::data::{Dataset, Split};
 use crate::nn::{self, Loss, Model, Objective, Plan, Run, Schedule};
-use crate::script::{Call, FromValue, Function, Interpreter, IntoValue, Library, Options, Value, record};
+use crate::script::{
+    Call, FromValue, Function, Interpreter, IntoValue, Library, Options, Value, record,
+};
 
 const OBJECTIVE_OPTIONS: [&str; 3] = ["loss", "target", "label_smoothing"];
 const PLAN_OPTIONS: [&str; 16] = [
-    "epochs", "batch", "optimizer", "schedule", "clip", "validation", "patience", "seconds",
-    "batches", "shuffle", "checkpoint", "resume", "after_epoch", "name", "replay", "tf32",
+    "epochs",
+    "batch",
+    "optimizer",
+    "schedule",
+    "clip",
+    "validation",
+    "patience",
+    "seconds",
+    "batches",
+    "shuffle",
+    "checkpoint",
+    "resume",
+    "after_epoch",
+    "name",
+    "replay",
+    "tf32",
 ];
 
 const TRAIN_HELP: &str = "\
@@ -45,7 +61,9 @@ pub fn register(library: &mut Library) {
         "accuracy(linear(784, 10), dataset(\"mnist\").test)",
         |call| {
             let score = nn::evaluate(&call.get(0)?, &held_out(call)?, &Objective::default())?;
-            score.accuracy.context("accuracy needs class labels, and a model that gives a score for each class")
+            score.accuracy.context(
+                "accuracy needs class labels, and a model that gives a score for each class",
+            )
         },
     );
     library.function(
@@ -56,7 +74,10 @@ pub fn register(library: &mut Library) {
         |call| {
             let objective = objective(&call.options(2, &OBJECTIVE_OPTIONS)?)?;
             let score = nn::evaluate(&call.get(0)?, &held_out(call)?, &objective)?;
-            Ok(record([("loss", score.loss.into_value()), ("accuracy", score.accuracy.into_value())]))
+            Ok(record([
+                ("loss", score.loss.into_value()),
+                ("accuracy", score.accuracy.into_value()),
+            ]))
         },
     );
     library.function(
@@ -87,7 +108,9 @@ fn train(call: &Call) -> Result<Run> {
     let options = call.options(2, &[&PLAN_OPTIONS[..], &OBJECTIVE_OPTIONS].concat())?;
     let (model, mut data): (Model, Split) = (call.get(0)?, call.get(1)?);
     let validation = match options.get::<Value>("validation")? {
-        Some(share) if share.is_float() => Some(hold_out(&mut data, options.get_or("validation", 0.0)?)?),
+        Some(share) if share.is_float() => {
+            Some(hold_out(&mut data, options.get_or("validation", 0.0)?)?)
+        }
         Some(_) => options.get("validation")?,
         None if call.is::<Dataset>(1) => Some(call.get::<Dataset>(1)?.validation),
         None => None,
@@ -114,14 +137,18 @@ fn train(call: &Call) -> Result<Run> {
         tf32: options.get_or("tf32", usual.tf32)?,
     };
     if let Some(function) = options.get::<Function>("after_epoch")? {
-        plan.after_epoch = Some(Box::new(move |run| function.call(vec![run.clone().into_value()]).map(drop)));
+        plan.after_epoch =
+            Some(Box::new(move |run| function.call(vec![run.clone().into_value()]).map(drop)));
     }
     nn::train(&model, &data, &plan, &*call.interpreter.sink())
 }
 
 /// Takes evenly spaced examples, so that data sorted by class gives up some of each.
 fn hold_out(data: &mut Split, share: f64) -> Result<Split> {
-    ensure!(share > 0.0 && share < 1.0, "a share for validation must be between 0 and 1, not {share}");
+    ensure!(
+        share > 0.0 && share < 1.0,
+        "a share for validation must be between 0 and 1, not {share}"
+    );
     let is_held = |row: &usize| ((row + 1) as f64 * share).floor() > (*row as f64 * share).floor();
     let (held, kept): (Vec<usize>, Vec<usize>) = (0..data.len).partition(is_held);
     ensure!(!held.is_empty(), "{share} of {} examples leaves none for validation", data.len);
@@ -136,7 +163,8 @@ fn objective(options: &Options) -> Result<Objective> {
         Some("input") => true,
         Some(other) => bail!("the target is \"input\" or \"label\", not \"{other}\""),
     };
-    let (loss, label_smoothing) = (options.get_or("loss", Loss::Auto)?, options.get_or("label_smoothing", 0.0)?);
+    let (loss, label_smoothing) =
+        (options.get_or("loss", Loss::Auto)?, options.get_or("label_smoothing", 0.0)?);
     Ok(Objective { loss, reconstruct, label_smoothing })
 }
 
@@ -167,6 +195,8 @@ impl FromValue for Schedule {
             return name.parse().map(Some);
         }
         let function = Function::from_value(value, interpreter)?;
-        Ok(function.map(|function| Self::Custom(Rc::new(move |done| function.call_as(vec![done.into_value()])))))
+        Ok(function.map(|function| {
+            Self::Custom(Rc::new(move |done| function.call_as(vec![done.into_value()])))
+        }))
     }
 }
