@@ -29,4 +29,4 @@ pub use operations::{OPERATIONS, find};
 pub use recording::Recording;
 pub use results::{Measurement, Row};
 pub use sweep::Sweep;
-pub use tables::{duration, figure, median_and_spread};
+pub use tables::{duration, figure, grouped, median_and_spread};

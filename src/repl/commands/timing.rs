@@ -7,7 +7,7 @@ use crate::bench::{self, OPERATIONS, Operation, Request, Size};
 use crate::repl::Session;
 use crate::report::Report;
 use crate::script::did_you_mean;
-use crate::script::timing::{expression, ladders};
+use crate::script::timing::{expression, ladders, launch};
 
 pub const COMMANDS: &[Command] = &[Command {
     usage: ":time WHAT",
@@ -55,7 +55,8 @@ fn time(session: &Session, argument: &str) -> Result<()> {
             bail!(unknown_operation(name));
         }
     }
-    session.show(Report::Table(expression::table(interpreter, argument)?))
+    let table = if argument.contains("<<<") { launch::table } else { expression::table };
+    session.show(Report::Table(table(interpreter, argument)?))
 }
 
 fn unknown_operation(name: &str) -> String {

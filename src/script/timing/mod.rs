@@ -2,6 +2,7 @@
 
 pub mod expression;
 pub mod ladders;
+pub mod launch;
 
 use super::Library;
 
