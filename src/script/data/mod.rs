@@ -1,8 +1,11 @@
 //! Data sets at the prompt.
 
+mod examples;
 mod subsets;
 
 use anyhow::{Result, bail};
+
+pub use examples::load_image;
 
 use super::{Call, Library, Object};
 use crate::data::{self, Dataset, ReadOptions, Split};
@@ -63,6 +66,7 @@ pub fn register(library: &mut Library) {
             read_data,
         )
         .untested();
+    examples::register(library);
     subsets::register(library);
 }
 
