@@ -1,0 +1,101 @@
+//! The convolution layer.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Pair, Pool2d};
+use crate::nn::layers::starts_with_relu;
+use crate::nn::{Init, Layer, Model, Pass, Recipe};
+use crate::tensor::Tensor;
+use crate::tensor::vision::{Pooling, Sliding};
+
+/// The settings of a convolution or a pooling that have a default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ConvOptions {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stride: Option<Pair>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub padding: Option<Pair>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bias: Option<bool>,
+}
+
+impl ConvOptions {
+    pub fn sliding(self, usual_stride: [usize; 2]) -> Sliding {
+        Sliding {
+            stride: self.stride.map_or(usual_stride, Pair::both),
+            padding: self.padding.map_or([0, 0], Pair::both),
+        }
+    }
+
+    pub(super) fn added_to(self, recipe: Recipe) -> Recipe {
+        if self == Self::default() { recipe } else { recipe.with(self) }
+    }
+}
+
+pub struct Conv2d {
+    /// `[filters, channels, height, width]`
+    weight: Tensor,
+    bias: Option<Tensor>,
+    kernel: Pair,
+    options: ConvOptions,
+}
+
+impl Conv2d {
+    pub fn new(
+        channels: usize,
+        filters: usize,
+        kernel: Pair,
+        options: ConvOptions,
+        init: Init,
+    ) -> Result<Self> {
+        let [height, width] = kernel.both();
+        let shape = [filters, channels, height, width];
+        ensure!(
+            !shape.contains(&0),
+            "conv2d needs at least one channel, one filter and a size of 1"
+        );
+        let weight = init.weight(&shape)?.channels_last()?.param()?;
+        let bias = options
+            .bias
+            .unwrap_or(true)
+            .then(|| init.bias(filters, channels * height * width)?.param());
+        Ok(Self { weight, bias: bias.transpose()?, kernel, options })
+    }
+
+    fn apply(&self, x: &Tensor, relu: bool) -> Result<Tensor> {
+        x.conv2d(&self.weight, self.bias.as_ref(), self.options.sliding([1, 1]), relu)
+    }
+}
+
+impl Layer for Conv2d {
+    fn recipe(&self) -> Recipe {
+        let shape = self.weight.shape();
+        self.options.added_to(Recipe::new("conv2d").with(shape[1]).with(shape[0]).with(self.kernel))
+    }
+
+    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
+        self.apply(x, false)
+    }
+
+    fn forward_fused(
+        &self,
+        x: &Tensor,
+        following: &[Model],
+        _: &mut Pass,
+    ) -> Result<(Tensor, usize)> {
+        let relu = starts_with_relu(following);
+        match following.get(1).and_then(Model::as_layer::<Pool2d>) {
+            // Pooling can take over the ReLU, whose gradient then needs no pass of its own.
+            Some(pool) if relu && pool.pooling == Pooling::Max => {
+                Ok((pool.apply(&self.apply(x, false)?, Pooling::ReluMax)?, 2))
+            }
+            _ => Ok((self.apply(x, relu)?, relu.into())),
+        }
+    }
+
+    fn tensors(&self) -> Vec<(String, Tensor)> {
+        let bias = self.bias.clone().map(|bias| ("bias".to_owned(), bias));
+        [("weight".to_owned(), self.weight.clone())].into_iter().chain(bias).collect()
+    }
+}
