@@ -1,11 +1,17 @@
 //! A simulated GPU: device memory that outlives launches, and the way to launch on it.
-#![allow(unused_variables)]
 
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{Kernel, Outcome, Program};
+use super::bytecode::address::{self, Region};
+use super::device::{Argument, Job};
+use super::explain::Point;
+use super::memory::{
+    self, Globals, Identity, Mark, Memory, ObjectId, Origin, OriginKind, SET, Space, Store,
+};
+use super::program::{ProgramKey, Site};
+use super::{Kernel, Outcome, Parameter, ParameterKind, Program, Scalar, Storage, limits};
 use crate::cuda::{Arg, LaunchShape};
 
 #[derive(Clone, Copy, Debug)]
@@ -20,55 +26,93 @@ pub struct LaunchOptions {
 
 impl Default for LaunchOptions {
     fn default() -> Self {
-        Self { count: false, trace: 0, step_limit: Some(200_000_000) }
+        Self { count: false, trace: 0, step_limit: Some(limits::BLOCK_STEPS) }
     }
 }
 
 /// Addresses are ordinary numbers: adding to one moves within its allocation.
 #[derive(Default)]
-pub struct Machine {}
+pub struct Machine {
+    memory: Memory,
+    programs: Vec<(ProgramKey, Globals)>,
+}
 
 impl Machine {
     /// Allocates device memory, which starts unset.
     pub fn alloc(&mut self, name: &str, bytes: usize) -> Result<u64> {
-        bail!("this build has no warp machine")
+        let (mark, identity) = (self.fresh_mark(), Identity::Named(name.to_owned()));
+        Ok(memory::address_of(self.memory.allocate(bytes as u64, mark, Space::Device, identity)?))
     }
 
     pub fn free(&mut self, address: u64) -> Result<()> {
-        bail!("this build has no warp machine")
+        let (id, bytes) = self.locate(address, 0)?;
+        ensure!(bytes.start == 0, "cannot free the middle of an allocation");
+        self.memory.free(id, Site::NONE);
+        Ok(())
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
-        bail!("this build has no warp machine")
+        let (id, range) = self.locate(address, bytes.len())?;
+        self.memory.objects[id].store.write(range.start, bytes, &[]);
+        Ok(())
     }
 
     /// Unset bytes are read like any others; `unset` tells which they are.
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
-        bail!("this build has no warp machine")
+        let (id, range) = self.locate(address, into.len())?;
+        into.copy_from_slice(&self.memory.objects[id].store.data[range]);
+        Ok(())
     }
 
     /// Copies within device memory. What was unset stays so.
     pub fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<()> {
-        bail!("this build has no warp machine")
+        let ((to, to_range), (from, from_range)) =
+            (self.locate(to, bytes)?, self.locate(from, bytes)?);
+        let moved = self.memory.objects[from].store.slice(from_range);
+        self.memory.objects[to].store.write(to_range.start, &moved.data, &moved.marks);
+        Ok(())
     }
 
     pub fn fill(&mut self, address: u64, value: u8, bytes: usize) -> Result<()> {
-        bail!("this build has no warp machine")
+        let (id, range) = self.locate(address, bytes)?;
+        self.memory.objects[id].store.fill(range, value);
+        Ok(())
     }
 
     /// Makes memory unset again, as for a buffer that a pool hands out anew.
     pub fn forget(&mut self, address: u64, bytes: usize) -> Result<()> {
-        bail!("this build has no warp machine")
+        let ((id, range), mark) = (self.locate(address, bytes)?, self.fresh_mark());
+        self.memory.objects[id].store.mark(range, mark);
+        Ok(())
     }
 
     /// The stretches of these bytes that hold no value yet, counted from `address`.
     pub fn unset(&self, address: u64, bytes: usize) -> Result<Vec<Range<usize>>> {
-        bail!("this build has no warp machine")
+        let (id, range) = self.locate(address, bytes)?;
+        let mut stretches = Vec::new();
+        let mut start = 0;
+        for run in
+            self.memory.objects[id].store.marks(range).chunk_by(|a, b| (*a == SET) == (*b == SET))
+        {
+            if run[0] != SET {
+                stretches.push(start..start + run.len());
+            }
+            start += run.len();
+        }
+        Ok(stretches)
     }
 
     /// The address of one of `Program::symbols`, for `read` and `write`.
     pub fn symbol(&mut self, program: &Program, name: &str) -> Result<u64> {
-        bail!("this build has no warp machine")
+        let index = program.module().globals.iter().position(|global| {
+            global.variable.name == name
+                && matches!(global.storage, Storage::Constant | Storage::Device | Storage::Managed)
+        });
+        let index = index.with_context(|| {
+            format!("there is no `__constant__` or `__device__` variable `{name}`")
+        })?;
+        let loaded = self.load(program)?;
+        Ok(memory::address_of(self.programs[loaded].1.objects()[index]))
     }
 
     /// Runs a kernel to its end. Its mistakes, a bad shape among them, are in the outcome. This
@@ -81,6 +125,81 @@ impl Machine {
         args: &[Arg],
         options: LaunchOptions,
     ) -> Result<Outcome> {
-        bail!("this build has no warp machine")
+        let (wanted, given) = (kernel.parameters.len(), args.len());
+        ensure!(
+            wanted == given,
+            "`{}` takes {wanted} arguments, but was given {given}",
+            kernel.name
+        );
+        let args =
+            kernel.parameters.iter().zip(args).map(|(parameter, arg)| argument(parameter, arg));
+        let args = &args.collect::<Result<Vec<_>>>()?;
+        let loaded = self.load(program)?;
+        let (globals, memory) = (&self.programs[loaded].1, &self.memory);
+        let job = Job { program, kernel, globals, memory, shape, args, options, watched: &[] };
+        // Launches from the prompt ask the card for as much shared memory as they need.
+        if let Err(refusal) = job.check_shape(limits::SHARED_BYTES_ON_REQUEST) {
+            let header = program.text(kernel.span).split('{').next().unwrap_or_default().trim_end();
+            let span = super::Span { end: kernel.span.start + header.len() as u32, ..kernel.span };
+            return Ok(Outcome {
+                diagnostics: vec![refusal.at_span(program, span, "")],
+                ..Outcome::default()
+            });
+        }
+        let (outcome, draft) = job.run()?;
+        draft.commit(&mut self.memory);
+        Ok(outcome)
     }
+
+    fn fresh_mark(&self) -> Mark {
+        self.memory.origins.mark(Origin {
+            kind: OriginKind::DeviceMemory,
+            name: String::new(),
+            place: None,
+        })
+    }
+
+    /// The position in `programs` of a program, whose globals are made when it is first used.
+    fn load(&mut self, program: &Program) -> Result<usize> {
+        if let Some(position) = self.programs.iter().position(|(key, _)| key.is(program)) {
+            return Ok(position);
+        }
+        for (_, globals) in self.programs.extract_if(.., |(key, _)| key.is_dropped()) {
+            globals.objects().iter().for_each(|&id| self.memory.free(id, Site::NONE));
+        }
+        self.programs.push((program.key(), self.memory.load(program)?));
+        Ok(self.programs.len() - 1)
+    }
+
+    fn locate(&self, address: u64, bytes: usize) -> Result<(ObjectId, Range<usize>)> {
+        let id = address::object(address);
+        let object =
+            self.memory.objects.get(id).filter(|_| address::region(address) == Region::Heap);
+        let Some(object) = object.filter(|object| object.freed_at.is_none()) else {
+            bail!("{address:#x} is not in simulated device memory");
+        };
+        let Some(start) = memory::within(address, bytes as u64, object.len()) else {
+            let (offset, len) = (address::offset(address), object.len());
+            bail!("{bytes} bytes at offset {offset} do not fit in an allocation of {len} bytes");
+        };
+        Ok((id, start..start + bytes))
+    }
+}
+
+fn argument(parameter: &Parameter, arg: &Arg) -> Result<Argument> {
+    let bytes = arg.bytes();
+    let Parameter { name, type_name, size, kind } = parameter;
+    ensure!(
+        bytes.len() == *size as usize,
+        "`{type_name} {name}` takes {size} bytes, but was given {}",
+        bytes.len()
+    );
+    let scalar = match *kind {
+        ParameterKind::Scalar(scalar) => scalar,
+        ParameterKind::Pointer { .. } => Scalar::U64,
+        ParameterKind::Struct { .. } => {
+            return Ok(Argument::Struct(Store { data: bytes.to_vec(), marks: Vec::new() }));
+        }
+    };
+    Ok(Argument::Value(scalar.extend(memory::decode(bytes))))
 }

@@ -3,12 +3,19 @@
 //! [`compile`] turns source into a [`Program`]. A [`Machine`] holds device memory and launches the
 //! kernels of any number of programs; [`run_main`] runs a whole program from its `main`.
 
+mod analysis;
+mod arithmetic;
 mod bytecode;
 mod counters;
+mod device;
+mod explain;
 mod front;
 mod host;
+mod limits;
 mod machine;
+mod memory;
 mod outcome;
+mod printf;
 mod program;
 
 use std::path::PathBuf;
@@ -29,6 +36,8 @@ use crate::report::{Diagnostics, SourceText};
 pub struct CompileOptions {
     /// Where `#include "file"` looks.
     pub include_dir: Option<PathBuf>,
+    /// Sources that are compiled before the main one, as if it included them.
+    pub prelude: Vec<Arc<SourceText>>,
     /// Macros, as `(name, replacement)`.
     pub defines: Vec<(String, String)>,
     /// Instances of kernel templates to compile although nothing launches them: `tile<16>`.

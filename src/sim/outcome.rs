@@ -7,6 +7,8 @@ use crate::report::{Diagnostic, Diagnostics};
 pub struct Outcome {
     /// Errors first, each place once.
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether it was stopped by `LaunchOptions::step_limit`, as one of the diagnostics says.
+    pub hit_step_limit: bool,
     /// What the kernel printed.
     pub output: String,
     /// Zero unless `LaunchOptions::count` was set.

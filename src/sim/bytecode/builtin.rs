@@ -74,7 +74,7 @@ builtins! {
     CudaFree "__learn_cuda_free",
     CudaCopy "__learn_cuda_copy",
     CudaSet "__learn_cuda_set",
-    CudaSymbolSize "__learn_cuda_symbol_size",
+    CudaSymbol "__learn_cuda_symbol",
     CudaSynchronize "__learn_cuda_synchronize",
     CudaOrder "__learn_cuda_order",
     CudaLastError "__learn_cuda_last_error",

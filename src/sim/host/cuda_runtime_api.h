@@ -72,7 +72,7 @@ int __learn_cuda_free(const void* pointer, int space);
 int __learn_cuda_copy(const void* to, const void* from, size_t bytes, int kind, int flags,
                       const void* stream);
 int __learn_cuda_set(void* to, int value, size_t bytes, const void* stream);
-size_t __learn_cuda_symbol_size(const void* symbol);
+int __learn_cuda_symbol(const void* symbol, void** pointer, size_t* bytes);
 // The host waits for one stream or event, or for everything.
 int __learn_cuda_synchronize(const void* stream_or_event, int everything);
 // From now on `later` comes after what `earlier` holds so far.
@@ -233,13 +233,12 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, s
     return (cudaError_t)__learn_cuda_copy(to, (const char*)&symbol + offset, bytes, kind, 5, stream);
 }
 template <class T> cudaError_t cudaGetSymbolSize(size_t* bytes, const T& symbol) {
-    *bytes = __learn_cuda_symbol_size((const void*)&symbol);
-    return *bytes == 0 ? __learn_cuda_fail(cudaErrorInvalidSymbol) : cudaSuccess;
+    void* pointer;
+    return (cudaError_t)__learn_cuda_symbol((const void*)&symbol, &pointer, bytes);
 }
 template <class T> cudaError_t cudaGetSymbolAddress(void** pointer, const T& symbol) {
     size_t bytes;
-    *pointer = (void*)&symbol;
-    return cudaGetSymbolSize(&bytes, symbol);
+    return (cudaError_t)__learn_cuda_symbol((const void*)&symbol, pointer, &bytes);
 }
 
 // ---- Streams and events ----

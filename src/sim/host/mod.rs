@@ -1,12 +1,32 @@
 //! The host side of a whole program: its interpreter, the C library and the CUDA runtime.
-#![allow(unused_variables)]
+
+mod access;
+mod copies;
+mod cuda;
+mod interpret;
+mod launch;
+mod libc;
+mod random;
+mod scan;
+mod stack;
+mod stdio;
+mod streams;
 
 use std::io::{BufRead, Write};
+use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use rustc_hash::FxHashMap;
 
-use super::Program;
-use crate::report::Diagnostic;
+use self::cuda::Runtime;
+use self::random::Random;
+use self::stack::Stack;
+use self::stdio::Files;
+use super::bytecode::Span;
+use super::explain::Scene;
+use super::memory::{self, Globals, Identity, Mark, Memory, Origin, OriginKind, SET, Space};
+use super::program::{Program, Site};
+use crate::report::{Diagnostic, Kind};
 
 /// The CUDA runtime's declarations. They need `size_t` and `dim3` to be declared first.
 pub const CUDA_RUNTIME_API: &str = include_str!("cuda_runtime_api.h");
@@ -36,5 +56,158 @@ pub fn run_main(
     console: Console,
     limit_steps: bool,
 ) -> Result<Ending> {
-    bail!("this build has no warp machine")
+    let refuse = |diagnostic| Ok(Ending { diagnostics: vec![diagnostic], ..Ending::default() });
+    let Some(entry) = program.module().entry else {
+        let name = &program.source(Span::default()).name;
+        let diagnostic = Diagnostic::error(Kind::Compile, format!("{name} has no `main` function"));
+        return refuse(
+            diagnostic
+                .help(format!("to launch its kernels yourself, type `:load {name}` at the prompt")),
+        );
+    };
+    let mut memory = Memory::default();
+    let globals = match memory.load(program) {
+        Ok(globals) => globals,
+        Err(full) => {
+            return refuse(Diagnostic::error(
+                Kind::Unsupported,
+                format!("the global variables are too large: {full}"),
+            ));
+        }
+    };
+    let Console { input, output, errors } = console;
+    let mut host = Host {
+        program,
+        memory,
+        globals,
+        stack: Stack::new(program.routine(entry)),
+        files: Files::new(Console { input, output, errors }),
+        cuda: Runtime::default(),
+        random: Random::new(1),
+        marks: FxHashMap::default(),
+        budget: interpret::Budget::new(limit_steps),
+        started: Instant::now(),
+        ending: Ending::default(),
+    };
+    let result = host.start(args);
+    let has_returned = result.is_ok();
+    host.ending.status = match result.map_err(|stop| *stop) {
+        Ok(status) | Err(Stop::Exit(status)) => Some(status),
+        Err(Stop::Reported) => None,
+        Err(Stop::Failed(error)) => {
+            host.files.flush()?;
+            return Err(error);
+        }
+    };
+    host.shut_down(has_returned)?;
+    host.files.flush()?;
+    // A mistake is listed before any warnings that came earlier.
+    host.ending.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+    Ok(host.ending)
+}
+
+/// Why a program ends before `main` returns.
+enum Stop {
+    Exit(i32),
+    /// The reason is among the diagnostics.
+    Reported,
+    /// Ctrl-C, or output that cannot be written.
+    Failed(anyhow::Error),
+}
+
+/// The box keeps the common case small.
+type Run<T = ()> = Result<T, Box<Stop>>;
+
+fn failed(error: impl Into<anyhow::Error>) -> Box<Stop> {
+    Box::new(Stop::Failed(error.into()))
+}
+
+struct Host<'a> {
+    program: &'a Program,
+    memory: Memory,
+    globals: Globals,
+    stack: Stack<'a>,
+    files: Files<'a>,
+    cuda: Runtime,
+    random: Random,
+    marks: FxHashMap<Span, Mark>,
+    budget: interpret::Budget,
+    started: Instant,
+    ending: Ending,
+}
+
+impl<'a> Host<'a> {
+    fn start(&mut self, args: &[String]) -> Run<i32> {
+        let mut pointers = Vec::new();
+        for arg in args {
+            pointers.extend(self.constant("argv", &[arg.as_bytes(), &[0]].concat())?.to_le_bytes());
+        }
+        pointers.extend([0; 8]);
+        let argv = self.constant("argv", &pointers)?;
+        self.interpret(&[args.len() as u64, argv]).map(|status| status as i32)
+    }
+
+    /// Puts bytes in host memory.
+    fn constant(&mut self, name: &str, bytes: &[u8]) -> Run<u64> {
+        let identity = Identity::Named(name.to_owned());
+        let id =
+            self.memory.allocate(bytes.len() as u64, SET, Space::Host, identity).map_err(failed)?;
+        self.memory.objects[id].store.write(0, bytes, &[]);
+        Ok(memory::address_of(id))
+    }
+
+    /// The learner's line that is running.
+    fn site(&self) -> Site {
+        self.stack.site()
+    }
+
+    /// The source text at that place.
+    fn text(&self) -> &'a str {
+        self.program.text(self.program.span(self.site()))
+    }
+
+    fn scene(&self) -> Scene<'a> {
+        Scene {
+            program: self.program,
+            actor: "the host".to_owned(),
+            on_device: false,
+            site: self.site(),
+        }
+    }
+
+    fn has_error(&self) -> bool {
+        self.ending.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Keeps a diagnostic, unless its place has had one of its kind.
+    fn report(&mut self, diagnostic: Diagnostic) {
+        let place = |diagnostic: &Diagnostic| {
+            let label = diagnostic
+                .labels
+                .first()
+                .map(|label| (label.source.name.clone(), label.bytes.clone()));
+            (diagnostic.severity, diagnostic.kind, label)
+        };
+        let is_known =
+            self.ending.diagnostics.iter().any(|known| place(known) == place(&diagnostic));
+        // After a refused copy or launch, of course its results are missing.
+        let is_consequence = diagnostic.kind == Some(Kind::Uninitialized) && self.cuda.has_refused;
+        if !is_known && !is_consequence {
+            self.ending.diagnostics.push(diagnostic);
+        }
+    }
+
+    #[cold]
+    fn stop(&mut self, diagnostic: Diagnostic) -> Box<Stop> {
+        self.report(diagnostic);
+        Box::new(Stop::Reported)
+    }
+
+    /// The mark of the unset values that begin at a place.
+    fn mark(&mut self, kind: OriginKind, span: Span, name: impl FnOnce() -> &'a str) -> Mark {
+        *self.marks.entry(span).or_insert_with(|| {
+            let place = self.program.label(span, "");
+            self.memory.origins.mark(Origin { kind, name: name().to_owned(), place })
+        })
+    }
 }

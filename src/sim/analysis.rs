@@ -1,0 +1,137 @@
+//! What the machine learns by reading bytecode rather than by running it.
+
+use rustc_hash::FxHashSet;
+
+use super::bytecode::address::{self, Region};
+use super::bytecode::{AtomicOp, Callee, Function, Instr, Module, Operand, Reg, Storage};
+
+/// The loads that are followed by a comparing atomic operation with no barrier between.
+///
+/// `old = *p; ... atomicCAS(p, old, new)` and `if (x > *best) atomicMax(best, x)` look at a value
+/// that others are changing atomically, and are right even if it is stale.
+pub fn peeks(module: &Module, function: &Function) -> Vec<u32> {
+    let compares = |instr: &Instr| {
+        use AtomicOp::{And, CompareAndSwap, Exchange, Max, Min, Or};
+        matches!(instr, Instr::Atomic { op: CompareAndSwap | Exchange | Min | Max | And | Or, .. })
+    };
+    let mut peeks = Vec::new();
+    let mut is_ahead = false;
+    for (pc, instr) in function.code.iter().enumerate().rev() {
+        match instr {
+            Instr::Load { .. } if is_ahead => peeks.push(pc as u32),
+            Instr::Barrier { .. } => is_ahead = false,
+            Instr::Call { callee: Callee::Direct(callee), .. } => {
+                let callee = module.functions.get(*callee as usize);
+                is_ahead |= callee.is_some_and(|callee| callee.code.iter().take(64).any(compares));
+            }
+            _ => is_ahead |= compares(instr),
+        }
+    }
+    peeks.reverse();
+    peeks
+}
+
+/// The size of the static shared variables that a function and its callees mention.
+pub fn shared_bytes(module: &Module, function: u32) -> u64 {
+    let mut seen = FxHashSet::from_iter([function]);
+    let mut waiting = vec![function];
+    let mut globals = FxHashSet::default();
+    while let Some(function) = waiting.pop() {
+        for instr in &module.functions[function as usize].code {
+            let pointers: &[Operand] = match instr {
+                Instr::Call { callee, args, .. } => {
+                    if let Callee::Direct(callee) = *callee
+                        && seen.insert(callee)
+                    {
+                        waiting.push(callee);
+                    }
+                    args
+                }
+                Instr::Move { src: pointer, .. }
+                | Instr::Index { base: pointer, .. }
+                | Instr::Load { address: pointer, .. }
+                | Instr::Store { address: pointer, .. } => std::slice::from_ref(pointer),
+                _ => &[],
+            };
+            for pointer in pointers {
+                if let Operand::Const(value) = *pointer
+                    && address::region(value) == Region::Global
+                {
+                    globals.insert(address::object(value));
+                }
+            }
+        }
+    }
+    let globals = globals.into_iter().filter_map(|index| module.globals.get(index));
+    let shared = globals.filter(|global| global.storage == Storage::Shared);
+    shared.fold(0, |sum, global| sum.saturating_add(global.variable.size))
+}
+
+/// Whether a thread that left at `exit` had returned, rather than gone around the barrier at
+/// `barrier`: the `return` comes first, or both are in one loop.
+pub fn returns_before(function: &Function, exit: u32, barrier: u32) -> bool {
+    exit < barrier
+        || function.code[exit as usize..].iter().any(|instr| match *instr {
+            Instr::Jump { target } | Instr::Branch { target, .. } => target <= barrier,
+            _ => false,
+        })
+}
+
+/// How the address of an access was made from an index.
+#[derive(Clone, Copy, Debug)]
+pub struct Subscript {
+    pub stride: u32,
+    /// `None` if its registers have been used for something else since.
+    pub index: Option<i64>,
+}
+
+/// Looks back from the access at `pc` for the subscript that made its address.
+pub fn subscript(
+    function: &Function,
+    pc: u32,
+    address: Operand,
+    value_of: impl Fn(Operand) -> u64,
+) -> Option<Subscript> {
+    let mut overwritten = Vec::new();
+    for instr in function.code[..pc as usize].iter().rev().take(64) {
+        let Some(dst) = destination(instr) else { continue };
+        overwritten.push(Operand::Reg(dst));
+        if Operand::Reg(dst) != address {
+            continue;
+        }
+        let Instr::Index { base, index, stride: stride @ 1.., .. } = *instr else { return None };
+        let index = if !overwritten.contains(&index) {
+            Some(value_of(index) as i64)
+        } else if !overwritten.contains(&base) {
+            Some(value_of(address).wrapping_sub(value_of(base)) as i64 / i64::from(stride))
+        } else {
+            None
+        };
+        return Some(Subscript { stride, index });
+    }
+    None
+}
+
+fn destination(instr: &Instr) -> Option<Reg> {
+    match *instr {
+        Instr::Move { dst, .. }
+        | Instr::Trust { dst, .. }
+        | Instr::Unset { dst, .. }
+        | Instr::SlotAddress { dst, .. }
+        | Instr::Special { dst, .. }
+        | Instr::Unary { dst, .. }
+        | Instr::Binary { dst, .. }
+        | Instr::Compare { dst, .. }
+        | Instr::Convert { dst, .. }
+        | Instr::Math { dst, .. }
+        | Instr::Select { dst, .. }
+        | Instr::Index { dst, .. }
+        | Instr::Load { dst, .. }
+        | Instr::Atomic { dst, .. } => Some(dst),
+        Instr::Call { dst, .. }
+        | Instr::Barrier { dst, .. }
+        | Instr::Warp { dst, .. }
+        | Instr::Builtin { dst, .. } => dst,
+        _ => None,
+    }
+}

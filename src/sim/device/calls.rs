@@ -1,0 +1,243 @@
+//! Entering and leaving functions on the device, and the few C functions that it has.
+
+use super::execute::{Executor, Flow};
+use super::lanes::{Lanes, Unset, WARP, each, first, groups};
+use super::warp::{Frame, Path};
+use super::{Argument, Halt};
+use crate::report::Kind;
+use crate::sim::bytecode::address::{self, Region};
+use crate::sim::bytecode::{Builtin, Callee, Instr, Operand, ParameterKind, Reg};
+use crate::sim::explain::names;
+use crate::sim::memory::{self, Identity, Object, OriginKind, SET, Space, Store};
+use crate::sim::{limits, printf};
+
+/// What `malloc` can hand out during one launch.
+const HEAP_BYTES: u64 = 256 << 20;
+
+impl<'a> Executor<'_, 'a> {
+    /// Gives a new warp the kernel's arguments.
+    pub fn enter_kernel(mut self) -> Result<(), Halt> {
+        let (job, frame) = (self.worker.job, self.path.frame.clone());
+        self.site = frame.site(0);
+        self.make_room(&frame)?;
+        for (reg, (arg, parameter)) in job.args.iter().zip(&job.kernel.parameters).enumerate() {
+            let value = match (arg, &parameter.kind) {
+                (Argument::Struct(store), &ParameterKind::Struct { slot }) => {
+                    let at = frame.routine.layout.slot_offsets[slot as usize];
+                    for local in &mut self.warp.storage.local {
+                        local.write(at, &store.data, &store.marks);
+                    }
+                    frame.slot_address(slot)
+                }
+                (Argument::Value(value), _) => *value,
+                (Argument::Struct(_), _) => 0,
+            };
+            self.put(reg as Reg, &[value; WARP], Unset::default());
+        }
+        self.warp.park(self.path);
+        Ok(())
+    }
+
+    fn make_room(&mut self, frame: &Frame) -> Result<(), Halt> {
+        if frame.depth > limits::DEVICE_CALL_DEPTH {
+            let deed = format!("is more than {} calls deep", limits::DEVICE_CALL_DEPTH);
+            return Err(self.stop(None, &deed, "check that the recursion has a case that ends it"));
+        }
+        if frame.end_byte() > limits::LOCAL_BYTES {
+            let deed = format!(
+                "needs more than {} KiB for its local variables",
+                limits::LOCAL_BYTES >> 10
+            );
+            return Err(self.stop(None, &deed, "keep large arrays in global memory"));
+        }
+        let storage = &mut self.warp.storage;
+        storage.registers.reserve(frame.end_register());
+        if !frame.routine.function.slots.is_empty() {
+            storage.local.resize_with(WARP, Store::default);
+            storage.local.iter_mut().for_each(|local| local.reserve(frame.end_byte()));
+        }
+        Ok(())
+    }
+
+    pub fn unset_slot(&mut self, slot: u32) {
+        let frame = &self.path.frame;
+        let variable = &frame.routine.function.slots[slot as usize];
+        let start = frame.first_byte + frame.routine.layout.slot_offsets[slot as usize];
+        let mark = self.worker.mark(OriginKind::Variable, &variable.name, variable.span);
+        for lane in each(self.path.mask) {
+            self.warp.storage.local[lane].mark(start..start + variable.size as usize, mark);
+        }
+    }
+
+    pub fn call(&mut self, callee: Callee, args: &[Operand]) -> Result<Flow, Halt> {
+        let pointer = match callee {
+            Callee::Direct(function) => return self.enter(function, args),
+            Callee::Pointer(pointer) => pointer,
+        };
+        self.require(pointer);
+        let functions = self.worker.job.program.module().functions.len();
+        for (target, lanes) in groups(&self.value(pointer), self.path.mask) {
+            self.path.mask = lanes;
+            if address::region(target) != Region::Function || address::object(target) >= functions {
+                let deed = "called through a pointer that is not a function's";
+                return Err(self.stop(Some(Kind::InvalidPointer), deed, "set the pointer first"));
+            }
+            self.enter(address::object(target) as u32, args)?;
+        }
+        Ok(Flow::Yield)
+    }
+
+    fn enter(&mut self, function: u32, args: &[Operand]) -> Result<Flow, Halt> {
+        let frame = self.path.frame.call(self.worker.job.program.routine(function), self.path.pc);
+        self.make_room(&frame)?;
+        for (register, &arg) in (frame.first_register..frame.end_register()).zip(args) {
+            self.put_at(register, &self.value(arg), self.unset(arg));
+        }
+        self.warp.park(Path { frame, pc: 0, ..self.path });
+        Ok(Flow::Yield)
+    }
+
+    pub fn leave(&mut self, value: Option<Operand>) -> Flow {
+        let Some((frame, pc)) = self.path.frame.caller.clone() else {
+            self.warp.live &= !self.path.mask;
+            each(self.path.mask).for_each(|lane| self.warp.exits[lane] = self.path.pc);
+            return Flow::Yield;
+        };
+        if let Instr::Call { dst: Some(dst), .. } = frame.routine.function.code[pc as usize] {
+            let value = value.unwrap_or(Operand::Const(0));
+            self.put_at(frame.first_register + dst as usize, &self.value(value), self.unset(value));
+        }
+        self.warp.park(Path { frame, pc: pc + 1, ..self.path });
+        Flow::Yield
+    }
+
+    pub fn builtin(
+        &mut self,
+        function: Builtin,
+        dst: Option<Reg>,
+        args: &[Operand],
+    ) -> Result<(), Halt> {
+        args.iter().for_each(|&arg| self.require(arg));
+        let arg = |index: usize| args.get(index).copied().unwrap_or(Operand::Const(0));
+        let mut result = self.value(arg(0));
+        let everyone = self.path.mask;
+        match function {
+            Builtin::Printf => result = self.printf(args)?,
+            Builtin::Clock => result = [self.worker.steps; WARP],
+            Builtin::Malloc => result = self.malloc(result)?,
+            Builtin::Free => self.free(&result)?,
+            Builtin::Memcpy | Builtin::Memmove | Builtin::Memset => {
+                for (bytes, lanes) in groups(&self.value(arg(2)), everyone) {
+                    self.path.mask = lanes;
+                    let to = self.place(arg(0), 0);
+                    if function == Builtin::Memset {
+                        self.fill(to, &self.value(arg(1)), bytes)?;
+                    } else {
+                        let from = self.place(arg(1), 0);
+                        let align = to.alignment(lanes).min(from.alignment(lanes));
+                        self.copy(to, from, bytes, align)?;
+                    }
+                }
+            }
+            _ => {
+                let deed = format!("called `{}`, which only host code can", function.name());
+                return Err(self.stop(
+                    Some(Kind::Compile),
+                    &deed,
+                    "do this before or after the launch",
+                ));
+            }
+        }
+        self.path.mask = everyone;
+        if let Some(dst) = dst {
+            self.put(dst, &result, Unset::default());
+        }
+        Ok(())
+    }
+
+    fn printf(&mut self, args: &[Operand]) -> Result<Lanes, Halt> {
+        let columns: Vec<Lanes> = args.iter().map(|&arg| self.value(arg)).collect();
+        for lane in each(self.path.mask) {
+            self.path.mask = 1 << lane;
+            let values: Vec<u64> = columns.iter().map(|column| column[lane]).collect();
+            let Some((&template, values)) = values.split_first() else { break };
+            let template = self.read_text(template, usize::MAX)?;
+            let text =
+                printf::format(&template, values, |address, most| self.read_text(address, most))?;
+            self.worker.print(&text);
+        }
+        Ok([args.len().saturating_sub(1) as u64; WARP])
+    }
+
+    fn malloc(&mut self, mut sizes: Lanes) -> Result<Lanes, Halt> {
+        self.worker.depend_on_other_blocks()?;
+        let (program, memory) = (self.worker.job.program, self.worker.job.memory);
+        let name = names::allocated(program, self.site);
+        let mark = self.worker.mark(OriginKind::DeviceMemory, name, program.span(self.site));
+        let draft = &mut self.worker.draft;
+        for lane in each(self.path.mask) {
+            let bytes = std::mem::take(&mut sizes[lane]);
+            // The record of an allocation outlives `free`, so even an empty one has a cost.
+            let total = draft.created_bytes.saturating_add(bytes).saturating_add(256);
+            if total <= HEAP_BYTES && memory.check_room(total).is_ok() {
+                let identity = Identity::Named(name.to_owned());
+                sizes[lane] = memory::address_of(memory.objects.len() + draft.created.len());
+                draft.created.push(Object::new(bytes as usize, mark, Space::Device, identity));
+                draft.created_bytes = total;
+            }
+        }
+        Ok(sizes)
+    }
+
+    fn free(&mut self, pointers: &Lanes) -> Result<(), Halt> {
+        self.worker.depend_on_other_blocks()?;
+        for lane in each(self.path.mask).filter(|&lane| pointers[lane] != 0) {
+            let pointer = pointers[lane];
+            let id = address::object(pointer);
+            let is_allocation = pointer == memory::address_of(id)
+                && self.object(id).is_some_and(|object| {
+                    matches!(object.identity, Identity::Named(_)) && object.freed_at.is_none()
+                });
+            if !is_allocation || self.worker.draft.freed.insert(id, self.site).is_some() {
+                self.path.mask = 1 << lane;
+                let deed =
+                    "freed a pointer that is already freed, or is not from a kernel's `malloc`";
+                return Err(self.stop(
+                    Some(Kind::InvalidPointer),
+                    deed,
+                    "free each allocation once",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a string for the one lane of the path.
+    fn read_text(&mut self, start: u64, most: usize) -> Result<Vec<u8>, Halt> {
+        let lane = first(self.path.mask);
+        let mut place = self.place(Operand::Const(start), 0);
+        let mut text = Vec::new();
+        while text.len() < most {
+            let (mut byte, mut mark) = (0, SET);
+            self.read(&place, 1, super::races::Use::Read, |_, data, marks| {
+                (byte, mark) = (data[0], memory::first_mark(marks));
+            })?;
+            if mark != SET {
+                let address = place.addresses[lane];
+                self.report_unset_value(Unset {
+                    lanes: 1 << lane,
+                    mark,
+                    site: self.site,
+                    address,
+                    size: 1,
+                });
+            }
+            if byte == 0 {
+                break;
+            }
+            text.push(byte);
+            place.advance(1);
+        }
+        Ok(text)
+    }
+}

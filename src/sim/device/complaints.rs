@@ -1,0 +1,277 @@
+//! Turning what an instruction did wrong into a finding.
+
+use super::access::Place;
+use super::execute::Executor;
+use super::findings::Key;
+use super::lanes::{Mask, Unset, WARP, first, select};
+use super::races::{Race, Use};
+use super::{Argument, Halt, shape};
+use crate::report::{Diagnostic, Kind, Severity};
+use crate::sim::analysis;
+use crate::sim::bytecode::address::{self, Region};
+use crate::sim::bytecode::{Operand, ParameterKind, Storage};
+use crate::sim::explain::{Attempt, Fault, Point, Scene, Subject, names};
+use crate::sim::program::Site;
+
+impl<'a> Executor<'_, 'a> {
+    fn scene(&self, lane: usize) -> Scene<'a> {
+        let job = self.worker.job;
+        let actor =
+            shape::thread_name(job.shape, self.block.number, self.warp.number * WARP + lane);
+        Scene { program: job.program, actor, on_device: true, site: self.site }
+    }
+
+    /// Blames some lanes. The message is only written the first time, for the first of them.
+    fn report(
+        &mut self,
+        key: Key,
+        lanes: Mask,
+        address: u64,
+        write: impl FnOnce(&Self, usize) -> Diagnostic,
+    ) {
+        if lanes == 0 {
+            return;
+        }
+        if !self.worker.findings.contains(key) {
+            let diagnostic = write(self, first(lanes));
+            let object = if address == 0 { 0 } else { address::base(address) };
+            self.worker.findings.add(key, diagnostic, object);
+        }
+        self.worker.findings.blame(key, self.block.number, self.warp.number, lanes);
+    }
+
+    pub fn stop(&mut self, kind: Option<Kind>, deed: &str, help: &str) -> Halt {
+        let diagnostic = self.scene(first(self.path.mask)).error(kind, deed, "");
+        self.worker.stop(self.site, diagnostic.help(help))
+    }
+
+    pub fn trap(&mut self, kind: Option<Kind>, message: &str) -> Halt {
+        let scene = self.scene(first(self.path.mask));
+        let diagnostic = Diagnostic::error(kind, message).at(
+            scene.program,
+            self.site,
+            format!("in {}", scene.actor),
+        );
+        self.worker.stop(self.site, diagnostic)
+    }
+
+    /// What to call the memory at an address, which the instruction at `site` accessed.
+    pub fn subject(&self, address: u64, size: usize, site: Site) -> Subject {
+        let job = self.worker.job;
+        let global = job.program.module().globals.get(address::object(address));
+        match (address::region(address), global) {
+            (Region::Local, _) => {
+                let slot = self.path.frame.find_slot(address);
+                let unknown = Subject { element_size: size as u64, ..Subject::default() };
+                return slot.map_or(unknown, |(variable, _)| Subject::of_variable(variable));
+            }
+            (Region::Global, Some(global)) => {
+                let mut subject = Subject::of_variable(&global.variable);
+                subject.is_dynamic = global.storage == Storage::DynamicShared;
+                subject.is_shared = subject.is_dynamic || global.storage == Storage::Shared;
+                if subject.is_dynamic {
+                    subject.bytes = job.shape.shared_bytes.into();
+                }
+                return subject;
+            }
+            _ => {}
+        }
+        let used = names::accessed(job.program.text(job.program.span(site)));
+        let mut subject = match job.globals.object(address).and_then(|id| self.object(id)) {
+            Some(object) => Subject::of_object(job.program, object, site, size as u64),
+            None => {
+                Subject { name: used.to_owned(), element_size: size as u64, ..Subject::default() }
+            }
+        };
+        let parameters = job.kernel.parameters.iter().zip(job.args).filter_map(|pair| match pair {
+            (parameter, &Argument::Value(start))
+                if address::base(start) == address::base(address) =>
+            {
+                let ParameterKind::Pointer { element, .. } = &parameter.kind else { return None };
+                Some((&parameter.name, element, start))
+            }
+            _ => None,
+        });
+        let best =
+            parameters.max_by_key(|&(name, _, start)| (name == used, start <= address, start));
+        if let Some((name, element, start)) = best {
+            subject.name.clone_from(name);
+            subject.start = address::offset(start);
+            if element.name != "void" {
+                subject.element_size = element.size.max(1).into();
+            }
+        }
+        subject
+    }
+
+    fn attempt(&self, lane: usize, place: &Place, size: usize, usage: Use) -> Attempt {
+        let (function, pc) = (self.path.frame.routine.function, self.path.pc);
+        let is_own = self.path.frame.routine.layout.sites[pc as usize] != Site::NONE;
+        let subscript =
+            analysis::subscript(function, pc, place.operand, |operand| self.value(operand)[lane]);
+        let subscript = subscript.filter(|_| is_own);
+        Attempt {
+            kind: usage.kind(),
+            address: place.addresses[lane],
+            bytes: size as u64,
+            subscript,
+        }
+    }
+
+    #[cold]
+    pub fn report_fault(
+        &mut self,
+        lanes: Mask,
+        place: &Place,
+        size: usize,
+        usage: Use,
+        fault: &Fault,
+    ) {
+        self.report(Key::error(fault.kind(), self.site), lanes, 0, |this, lane| {
+            this.scene(lane).bad_access(this.attempt(lane, place, size, usage), fault)
+        });
+    }
+
+    /// Reports lanes that found their object, but not a proper place in it.
+    #[cold]
+    pub fn report_outside(
+        &mut self,
+        lanes: Mask,
+        place: &Place,
+        size: usize,
+        usage: Use,
+        fault: fn(Subject) -> Fault,
+    ) {
+        self.report(
+            Key::error(fault(Subject::default()).kind(), self.site),
+            lanes,
+            0,
+            |this, lane| {
+                let attempt = this.attempt(lane, place, size, usage);
+                this.scene(lane)
+                    .bad_access(attempt, &fault(this.subject(attempt.address, size, this.site)))
+            },
+        );
+    }
+
+    pub fn check_subscript(&mut self, index: Operand, bound: u32) {
+        let indices = self.value(index);
+        let outside = self.path.mask & select(&indices, |index| index >= bound.into());
+        self.report(Key::error(Kind::OutOfBounds, self.site), outside, 0, |this, lane| {
+            this.scene(lane).bad_subscript(indices[lane] as i64, bound)
+        });
+    }
+
+    pub fn check_divisor(&mut self, divisor: Operand) {
+        let zeros = self.path.mask
+            & !self.unset(divisor).lanes
+            & select(&self.value(divisor), |value| value == 0);
+        self.report(Key::warning(None, self.site), zeros, 0, |this, lane| {
+            let diagnostic = this.scene(lane).error(None, "divided an integer by zero", "");
+            Diagnostic { severity: Severity::Warning, ..diagnostic }
+                .note("a GPU carries on with a meaningless result")
+        });
+    }
+
+    /// Reports the unset operands of arithmetic, and tells which lanes of its result are unset.
+    ///
+    /// What was shuffled from an absent lane is passed on instead: a reduction over part of a warp
+    /// makes such values, and rightly never uses them.
+    #[cold]
+    pub fn compute_with_unset(&mut self, operands: &[Operand]) -> Unset {
+        let mut result = Unset::default();
+        for &operand in operands {
+            let unset = self.unset(operand);
+            if unset.lanes != 0 && self.worker.shuffle_marks.contains(&unset.mark) {
+                result = Unset { lanes: result.lanes | unset.lanes, ..unset };
+            } else {
+                self.require(operand);
+            }
+        }
+        result
+    }
+
+    #[cold]
+    pub fn report_unset(&mut self, operand: Operand) {
+        self.report_unset_value(self.unset(operand));
+    }
+
+    #[cold]
+    pub fn report_unset_value(&mut self, unset: Unset) {
+        self.report(
+            Key::error(Kind::Uninitialized, self.site),
+            unset.lanes,
+            unset.address,
+            |this, lane| {
+                let read = (unset.address != 0).then(|| {
+                    let subject = this.subject(unset.address, unset.size.into(), unset.site);
+                    subject.element(address::offset(unset.address))
+                });
+                let origin = this.worker.job.memory.origins.get(unset.mark);
+                this.scene(lane).unset_value(this.path.instr(), read, origin)
+            },
+        );
+    }
+
+    #[cold]
+    pub fn report_race(&mut self, lane: usize, place: &Place, size: usize, usage: Use, race: Race) {
+        let sites = (self.site.min(race.other.site), self.site.max(race.other.site));
+        let key = Key { kind: Some(Kind::Race), is_error: !race.is_benign, sites };
+        let address = place.addresses[lane];
+        self.report(key, 1 << lane, address, |this, lane| {
+            let scene = this.scene(lane);
+            let subject = this.subject(address, size, this.site);
+            let element = subject.element(address::offset(address));
+            let thread = usize::from(race.other.warp) * WARP + race.other_lane;
+            let other = shape::thread_name(this.worker.job.shape, race.other.block.into(), thread);
+            let (verb, other_verb) =
+                (usage.kind().past_tense(), race.other.usage.kind().past_tense());
+            let deed = format!("{verb} {element} and {other} {other_verb} it, in no fixed order");
+            let diagnostic = if race.other.site == this.site {
+                scene.error(Kind::Race, &deed, "both happen here")
+            } else {
+                let diagnostic =
+                    scene.error(Kind::Race, &deed, &format!("{} {verb} it here", scene.actor));
+                diagnostic.at(
+                    scene.program,
+                    race.other.site,
+                    format!("{other} {other_verb} it here"),
+                )
+            };
+            if race.is_benign {
+                return Diagnostic { severity: Severity::Warning, ..diagnostic }
+                    .note("the same value is written each time, so the result does not change")
+                    .help("let one thread write it, or use `atomicExch`");
+            }
+            diagnostic.help(this.advice(usage, race, subject.is_shared))
+        });
+    }
+
+    fn advice(&self, usage: Use, race: Race, is_shared: bool) -> &'static str {
+        let is_same_block = race.other.block == self.block.number as u32;
+        let is_same_warp = is_same_block && usize::from(race.other.warp) == self.warp.number;
+        let is_update = race.other.site == self.site && race.other.usage != usage;
+        let writes_twice = usage == Use::Write && race.other.usage == Use::Write;
+        if is_update {
+            "the threads read, change and write one value at once: use `atomicAdd` or another atomic function"
+        } else if writes_twice && race.other.site == self.site {
+            "give each thread an element of its own, or combine their values with an atomic function"
+        } else if !is_same_block && self.worker.is_sequential && !self.worker.order.has_fences() {
+            "an atomic operation orders only its own variable: call `__threadfence()` before it, or use two launches"
+        } else if !is_same_block {
+            "`__syncthreads()` only holds one block, and blocks run in any order: write to a second array, or use two launches"
+        } else if !is_shared {
+            "write the results to a second array; within one block, `__syncthreads()` between the two also works"
+        } else if is_same_warp {
+            "put `__syncthreads()` between the two, or `__syncwarp()` if only one warp is involved: its lanes need not move in step"
+        } else if usage == Use::Write
+            && race.other.time < self.block.barrier.saturating_add(1)
+            && self.block.barrier > 0
+            && race.other.site > self.site
+        {
+            "put a second `__syncthreads()` after the reads, so that the next round cannot overwrite what is still being read"
+        } else {
+            "put `__syncthreads()` between the two"
+        }
+    }
+}

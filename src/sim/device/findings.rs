@@ -1,0 +1,126 @@
+//! The mistakes of one launch: each place once, with a count of the threads that made it.
+
+use rustc_hash::FxHashMap;
+
+use super::lanes::Mask;
+use super::shape;
+use crate::cuda::LaunchShape;
+use crate::report::{Diagnostic, Kind};
+use crate::sim::explain::counted;
+use crate::sim::program::{Program, Site};
+
+/// After this many, further mistakes are more likely consequences than causes.
+const MOST_SHOWN: usize = 8;
+
+/// What makes two findings the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub kind: Option<Kind>,
+    pub is_error: bool,
+    /// Equal unless it takes two places to make the mistake.
+    pub sites: (Site, Site),
+}
+
+impl Key {
+    pub fn error(kind: impl Into<Option<Kind>>, site: Site) -> Self {
+        Self { kind: kind.into(), is_error: true, sites: (site, site) }
+    }
+
+    pub fn warning(kind: impl Into<Option<Kind>>, site: Site) -> Self {
+        Self { is_error: false, ..Self::error(kind, site) }
+    }
+}
+
+struct Finding {
+    key: Key,
+    diagnostic: Diagnostic,
+    /// The base address of the memory concerned, or 0.
+    object: u64,
+    /// The guilty lanes of each block and warp.
+    threads: FxHashMap<(u64, usize), Mask>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    list: Vec<Finding>,
+    index: FxHashMap<Key, usize>,
+    pub has_error: bool,
+}
+
+impl Findings {
+    pub fn contains(&self, key: Key) -> bool {
+        self.index.contains_key(&key)
+    }
+
+    /// Does nothing if there already is a finding with this key.
+    pub fn add(&mut self, key: Key, diagnostic: Diagnostic, object: u64) {
+        if !self.contains(key) {
+            self.has_error |= key.is_error;
+            self.index.insert(key, self.list.len());
+            self.list.push(Finding { key, diagnostic, object, threads: FxHashMap::default() });
+        }
+    }
+
+    pub fn blame(&mut self, key: Key, block: u64, warp: usize, lanes: Mask) {
+        if let Some(&index) = self.index.get(&key) {
+            *self.list[index].threads.entry((block, warp)).or_default() |= lanes;
+        }
+    }
+
+    /// Appends the findings of later blocks.
+    pub fn absorb(&mut self, later: Self) {
+        for Finding { key, diagnostic, object, threads } in later.list {
+            self.add(key, diagnostic, object);
+            for ((block, warp), lanes) in threads {
+                self.blame(key, block, warp, lanes);
+            }
+        }
+    }
+
+    /// The findings worth showing, causes first.
+    pub fn finish(mut self, program: &Program, shape: LaunchShape) -> Vec<Diagnostic> {
+        // Threads that go around a barrier run ahead, and so race before the barrier is noticed.
+        self.list.sort_by_key(|finding| {
+            (!finding.key.is_error, finding.key.kind != Some(Kind::BarrierDivergence))
+        });
+        let is_race = |finding: &&Finding| finding.key.kind == Some(Kind::Race);
+        let races = self.list.iter().filter(is_race).filter(|finding| finding.key.is_error);
+        let raced: Vec<u64> = races.map(|finding| finding.object).collect();
+        let mut raced_lines = Vec::new();
+        self.list.retain(|finding| match finding.key.kind {
+            // The value was only unset because its writer had not run yet.
+            Some(Kind::Uninitialized) => !raced.contains(&finding.object),
+            Some(Kind::Race) if !finding.key.is_error && raced.contains(&finding.object) => false,
+            Some(Kind::Race) => {
+                let (a, b) = finding.key.sites;
+                let lines = [a, b].map(|site| (finding.object, program.line(site)));
+                let is_new = lines.iter().any(|line| !raced_lines.contains(line));
+                raced_lines.extend(lines);
+                is_new
+            }
+            _ => true,
+        });
+        let left_out = self.list.len().saturating_sub(MOST_SHOWN) as u64;
+        self.list.truncate(MOST_SHOWN);
+        let mut shown: Vec<_> =
+            self.list.into_iter().map(|finding| finding.counted(shape)).collect();
+        if let Some(last) = shown.last_mut().filter(|_| left_out > 0) {
+            last.notes
+                .push(format!("not shown: {} of this launch", counted(left_out, "more finding")));
+        }
+        shown
+    }
+}
+
+impl Finding {
+    fn counted(mut self, shape: LaunchShape) -> Diagnostic {
+        let count: u64 = self.threads.values().map(|lanes| u64::from(lanes.count_ones())).sum();
+        let threads = match count {
+            0 => return self.diagnostic,
+            1 => "1 thread does this".to_owned(),
+            _ => format!("{count} threads do this"),
+        };
+        self.diagnostic.notes.insert(0, format!("{threads}: {}", shape::describe(shape)));
+        self.diagnostic
+    }
+}

@@ -1,0 +1,140 @@
+//! Runs a kernel.
+//!
+//! The result is always that of running the blocks one after another. To use several cores, later
+//! stretches of the grid are run on drafts of their own, and kept only if no stretch touched what
+//! another wrote. So nothing depends on how the host's threads are scheduled.
+
+mod access;
+mod barrier;
+mod block;
+mod calls;
+mod complaints;
+mod draft;
+mod exchange;
+mod execute;
+mod findings;
+mod lanes;
+mod order;
+mod races;
+mod shape;
+mod tally;
+mod transfer;
+mod warp;
+mod worker;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use draft::{Draft, Footprint};
+
+use self::worker::Worker;
+use super::bytecode::Kernel;
+use super::machine::LaunchOptions;
+use super::memory::{Globals, Memory, ObjectId, Store};
+use super::outcome::Outcome;
+use super::program::Program;
+use crate::cuda::LaunchShape;
+use crate::report::Diagnostic;
+use crate::system::interrupt::Interrupted;
+
+/// The fewest instructions that are worth handing to another core.
+const STEPS_PER_CORE: u64 = 20_000;
+/// How often a launch starts over for one object, before it tracks them all.
+const MOST_RESTARTS: usize = 8;
+
+pub enum Argument {
+    /// In the form that a register holds it.
+    Value(u64),
+    Struct(Store),
+}
+
+/// One launch.
+pub struct Job<'a> {
+    pub program: &'a Program,
+    pub kernel: &'a Kernel,
+    pub globals: &'a Globals,
+    pub memory: &'a Memory,
+    pub shape: LaunchShape,
+    pub args: &'a [Argument],
+    pub options: LaunchOptions,
+    /// Objects whose reads are to be recorded even if nothing writes them.
+    pub watched: &'a [ObjectId],
+}
+
+/// Why blocks stopped running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Halt {
+    Interrupted,
+    /// An object was written after reads of it had gone unrecorded.
+    StartOver(ObjectId),
+    /// A stretch that ran ahead needs the results of those before it, or is no longer wanted.
+    Abandoned,
+    /// A finding leaves no way to go on.
+    Stopped,
+}
+
+impl Job<'_> {
+    /// Fails if a GPU would refuse the launch.
+    pub fn check_shape(&self, shared_limit: u64) -> Result<(), Diagnostic> {
+        shape::check(self.kernel, self.shape, self.program.shared_bytes(self.kernel), shared_limit)
+    }
+
+    /// Runs a launch whose shape has been checked. The caller commits the draft.
+    pub fn run(&self) -> Result<(Outcome, Draft), Interrupted> {
+        let mut tracked = self.watched.to_vec();
+        loop {
+            let is_abandoned = AtomicBool::new(false);
+            let tracks_all = tracked.len() >= self.watched.len() + MOST_RESTARTS;
+            let new_worker = |is_ahead| {
+                Worker::new(self, &tracked, tracks_all, Some(&is_abandoned).filter(|_| is_ahead))
+            };
+            let mut worker = new_worker(false);
+            match self.run_grid(&mut worker, || new_worker(true), &is_abandoned) {
+                Ok(()) | Err(Halt::Stopped | Halt::Abandoned) => return Ok(worker.finish()),
+                Err(Halt::Interrupted) => return Err(Interrupted),
+                Err(Halt::StartOver(object)) => tracked.push(object),
+            }
+        }
+    }
+
+    fn run_grid<'a>(
+        &self,
+        worker: &mut Worker<'a>,
+        new_worker: impl Fn() -> Worker<'a>,
+        is_abandoned: &AtomicBool,
+    ) -> Result<(), Halt> {
+        // The first block shows how much work there is, and whether blocks talk to each other.
+        let mut blocks = 0..shape::volume(self.shape.grid);
+        worker.run_next(&mut blocks)?;
+        let count = blocks.end - blocks.start;
+        let worth = (worker.total_steps().saturating_mul(count) / STEPS_PER_CORE).min(count);
+        if worth < 2 || worker.is_sequential || self.options.trace > 0 {
+            return worker.run_all(blocks);
+        }
+        let cores = worth.min(rayon::current_num_threads() as u64);
+        let start_of = |core: u64| blocks.end - count / cores * (cores - core);
+        let mut ahead: Vec<(Worker, Range<u64>, bool)> = (1..cores)
+            .map(|core| (new_worker(), start_of(core)..start_of(core + 1), false))
+            .collect();
+        rayon::in_place_scope(|scope| {
+            for (worker, stretch, has_finished) in &mut ahead {
+                scope.spawn(move |_| {
+                    *has_finished = worker.run_all(stretch.clone()).is_ok();
+                    is_abandoned.fetch_or(!*has_finished, Ordering::Relaxed);
+                });
+            }
+            let result = worker.run_all(blocks.start..start_of(1));
+            is_abandoned.fetch_or(result.is_err(), Ordering::Relaxed);
+            result
+        })?;
+        let mut finished = ahead.into_iter().map(|(worker, _, done)| done.then_some(worker));
+        let first = finished.next().flatten();
+        let rest = first.and_then(|first| {
+            finished.try_fold(first, |mut all, next| all.absorb(next?).then_some(all))
+        });
+        if rest.is_some_and(|rest| worker.absorb(rest)) {
+            return Ok(());
+        }
+        worker.run_all(start_of(1)..blocks.end)
+    }
+}

@@ -1,0 +1,230 @@
+//! Shadow memory: who last touched each word, and whether a new access races with them.
+
+use super::order::{Moment, Order, Time, WarpClock};
+use crate::sim::outcome::AccessKind;
+use crate::sim::program::Site;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    Read,
+    /// A read that expects others to be making atomic changes: a volatile one, or the first look
+    /// of a compare-and-swap loop.
+    Peek,
+    Write,
+    Atomic,
+}
+
+impl Use {
+    pub fn kind(self) -> AccessKind {
+        match self {
+            Self::Read | Self::Peek => AccessKind::Read,
+            Self::Write => AccessKind::Write,
+            Self::Atomic => AccessKind::Atomic,
+        }
+    }
+}
+
+/// A memory instruction of a warp. Shadow cells refer to these, which keeps the cells small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub block: u32,
+    pub warp: u8,
+    pub usage: Use,
+    pub time: Time,
+    pub site: Site,
+}
+
+/// One lane of an event, or 0 for none: the event's number plus one, a flag, and the lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record(u32);
+
+impl Record {
+    const NONE: Self = Self(0);
+    /// Set on a write of the very value that a racing write had left.
+    const REPEATED: u32 = 1 << 5;
+    const EVENT_SHIFT: u32 = 6;
+
+    #[inline(always)]
+    fn lane(self) -> usize {
+        self.0 as usize % 32
+    }
+}
+
+pub struct EventLog {
+    events: Vec<Event>,
+    /// The latest event of each of a few sites, so that a loop does not add one each time round.
+    recent: [usize; 64],
+    /// Records below this come before everything that can still happen.
+    settled: u32,
+}
+
+impl Default for EventLog {
+    fn default() -> Self {
+        Self { events: Vec::new(), recent: [0; 64], settled: 1 }
+    }
+}
+
+impl EventLog {
+    /// The record of the event's lane 0, or `None` if the log is full.
+    pub fn add(&mut self, event: Event) -> Option<Record> {
+        let recent = &mut self.recent[(event.site.0 as usize * 2 + event.usage as usize) % 64];
+        if self.events.get(*recent) != Some(&event) {
+            *recent = self.events.len();
+            self.events.push(event);
+        }
+        u32::try_from((*recent as u64 + 1) << Record::EVENT_SHIFT).ok().map(Record)
+    }
+
+    /// Notes a barrier of all the threads that use this log.
+    pub fn settle(&mut self) {
+        self.settled = (self.events.len() as u32 + 1) << Record::EVENT_SHIFT;
+    }
+
+    #[inline(always)]
+    fn event(&self, record: Record) -> &Event {
+        &self.events[(record.0 >> Record::EVENT_SHIFT) as usize - 1]
+    }
+}
+
+/// The history of a word, or of a byte where bytes are accessed singly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cell {
+    write: Record,
+    atomic: Record,
+    /// Two reads that nothing has come after. A write races with one of them if it races with any.
+    reads: [Record; 2],
+}
+
+impl Cell {
+    pub fn is_written(&self) -> bool {
+        self.write != Record::NONE || self.atomic != Record::NONE
+    }
+
+    /// The strongest thing that was done to it.
+    pub fn kind(&self) -> Option<AccessKind> {
+        if self.write != Record::NONE {
+            Some(AccessKind::Write)
+        } else if self.atomic != Record::NONE {
+            Some(AccessKind::Atomic)
+        } else {
+            self.is_touched().then_some(AccessKind::Read)
+        }
+    }
+
+    pub fn is_touched(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Race {
+    pub other: Event,
+    pub other_lane: usize,
+    /// The write left the value as it was, so the outcome is the same in either order.
+    pub is_benign: bool,
+}
+
+/// Checks the lanes of one event against the cells that they touch, and records them there.
+pub struct Checker<'a> {
+    pub event: Event,
+    pub record: Record,
+    pub log: &'a EventLog,
+    pub order: &'a Order,
+    /// When the event's block last passed a barrier.
+    pub barrier: Time,
+    pub clock: &'a mut WarpClock,
+}
+
+impl Checker<'_> {
+    #[inline(always)]
+    fn comes_after(&self, lane: usize, record: Record) -> bool {
+        if record.0 < self.log.settled {
+            return true;
+        }
+        let &Event { block, warp, time, .. } = self.log.event(record);
+        if block == self.event.block
+            && (time < self.barrier
+                || warp == self.event.warp && self.clock.knows(lane, record.lane(), time))
+        {
+            return true;
+        }
+        let earlier = Moment { block, warp, lane: record.lane(), time };
+        (self.order.has_fences() || self.order.grid_barrier > 0)
+            && self.order.is_published(earlier, self.event.block, self.clock.horizon[lane])
+    }
+
+    #[inline(always)]
+    fn race(&self, lane: usize, record: Record, is_benign: bool) -> Option<Race> {
+        if self.comes_after(lane, record) {
+            return None;
+        }
+        Some(Race { other: *self.log.event(record), other_lane: record.lane(), is_benign })
+    }
+
+    fn is_own_warp(&self, record: Record) -> bool {
+        let event = self.log.event(record);
+        (event.block, event.warp) == (self.event.block, self.event.warp)
+    }
+
+    /// Learns of whatever had been published when the cell's atomic value was written.
+    fn acquire(&mut self, lane: usize, cell: &Cell) {
+        if cell.atomic != Record::NONE {
+            let horizon = &mut self.clock.horizon[lane];
+            *horizon = self.log.event(cell.atomic).time.max(*horizon);
+        }
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, lane: usize, cell: &mut Cell) -> Option<Race> {
+        let is_peek = self.event.usage == Use::Peek;
+        if is_peek {
+            self.acquire(lane, cell);
+        }
+        let mut race = self.race(lane, cell.write, false);
+        if race.is_some() && cell.write.0 & Record::REPEATED != 0 && self.is_own_warp(cell.write) {
+            // The whole warp wrote this one value, which has been warned about.
+            race = None;
+        }
+        if race.is_none() && !is_peek {
+            race = self.race(lane, cell.atomic, false);
+        }
+        let own = Record(self.record.0 | lane as u32);
+        if self.comes_after(lane, cell.reads[0]) {
+            cell.reads[0] = own;
+        } else if self.comes_after(lane, cell.reads[1]) || self.widens(cell.reads) {
+            cell.reads[1] = own;
+        }
+        race
+    }
+
+    /// Whether both reads are of one other warp, whose `__syncwarp` would hide this read.
+    #[inline(always)]
+    fn widens(&self, reads: [Record; 2]) -> bool {
+        let [a, b] = reads.map(|read| self.log.event(read));
+        (a.block, a.warp) == (b.block, b.warp) && a.warp != self.event.warp
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, lane: usize, cell: &mut Cell, has_changed: bool) -> Option<Race> {
+        let own = Record(self.record.0 | lane as u32);
+        if self.event.usage == Use::Atomic {
+            self.acquire(lane, cell);
+            cell.atomic = own;
+            let with_reads = cell.reads.iter().filter_map(|&read| self.race(lane, read, false));
+            let mut with_reads = with_reads.filter(|race| race.other.usage == Use::Read);
+            return self.race(lane, cell.write, false).or_else(|| with_reads.next());
+        }
+        let is_benign = !has_changed && cell.write != Record::NONE;
+        let with_write = self.race(lane, cell.write, is_benign);
+        let race = (self.race(lane, cell.atomic, false))
+            .or(with_write)
+            .or_else(|| self.race(lane, cell.reads[0], is_benign))
+            .or_else(|| self.race(lane, cell.reads[1], is_benign));
+        match race {
+            None => *cell = Cell { write: own, ..Cell::default() },
+            Some(_) if is_benign => cell.write = Record(own.0 | Record::REPEATED),
+            Some(_) => cell.write = own,
+        }
+        race
+    }
+}

@@ -1,0 +1,264 @@
+//! Runs a stretch of the grid on one core, and gathers what it produces.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::block::{Block, Progress};
+use super::draft::{Draft, PAGE, Pages};
+use super::findings::{Findings, Key};
+use super::lanes::{Lanes, WARP};
+use super::order::Order;
+use super::races::{Cell, EventLog};
+use super::tally::Tally;
+use super::warp::Storage;
+use super::{Halt, Job, shape};
+use crate::report::{Diagnostic, Kind};
+use crate::sim::bytecode::Span;
+use crate::sim::explain::Point;
+use crate::sim::limits;
+use crate::sim::memory::{Mark, ObjectId, Origin, OriginKind};
+use crate::sim::outcome::Outcome;
+use crate::sim::program::Site;
+use crate::system::interrupt;
+
+/// How many instructions pass between looks at Ctrl-C and the limits.
+const STEPS_PER_CHECK: u64 = 1 << 14;
+/// A mistake often leads to an endless loop, so after one a block gets only this many steps.
+const STEPS_AFTER_ERROR: u64 = 4_000_000;
+const SHADOW_PER_PAGE: usize = 2 * PAGE + PAGE / 4 * size_of::<Cell>();
+
+pub struct Worker<'a> {
+    pub job: &'a Job<'a>,
+    pub draft: Draft,
+    pub tracks_all: bool,
+    /// The events of global memory.
+    pub log: EventLog,
+    pub order: Order,
+    pub findings: Findings,
+    pub tally: Tally,
+    pub output: Vec<u8>,
+    /// `threadIdx`, for each warp of a block.
+    pub thread_indices: Vec<[Lanes; 3]>,
+    pub spare_storage: Vec<Storage>,
+    /// Instructions since a block last finished, and before that.
+    pub steps: u64,
+    earlier_steps: u64,
+    hit_step_limit: bool,
+    /// How many atomic and volatile writes have changed something that a thread may be waiting for.
+    pub changes: u64,
+    /// Whether blocks have been seen to depend on each other.
+    pub is_sequential: bool,
+    /// For a worker that runs ahead of earlier blocks, whether it should give up.
+    is_abandoned: Option<&'a AtomicBool>,
+    marks: FxHashMap<Span, Mark>,
+    pub shuffle_marks: Vec<Mark>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(
+        job: &'a Job<'a>,
+        tracked: &[ObjectId],
+        tracks_all: bool,
+        is_abandoned: Option<&'a AtomicBool>,
+    ) -> Self {
+        let block = job.shape.block;
+        let mut thread_indices = vec![[[0; WARP]; 3]; shape::volume(block).div_ceil(32) as usize];
+        let mut position = [0; 3];
+        for thread in 0..shape::volume(block) as usize {
+            for axis in 0..3 {
+                thread_indices[thread / WARP][axis][thread % WARP] = position[axis].into();
+            }
+            for axis in 0..3 {
+                position[axis] += 1;
+                if position[axis] < block[axis] {
+                    break;
+                }
+                position[axis] = 0;
+            }
+        }
+        let tracked = tracked.iter().map(|&id| (id, Pages::default())).collect();
+        Self {
+            job,
+            draft: Draft { tracked, ..Draft::default() },
+            tracks_all,
+            log: EventLog::default(),
+            order: Order::default(),
+            findings: Findings::default(),
+            tally: Tally::new(job),
+            output: Vec::new(),
+            thread_indices,
+            spare_storage: Vec::new(),
+            steps: 0,
+            earlier_steps: 0,
+            hit_step_limit: false,
+            changes: 0,
+            is_sequential: false,
+            is_abandoned,
+            marks: FxHashMap::default(),
+            shuffle_marks: Vec::new(),
+        }
+    }
+
+    pub fn run_all(&mut self, mut blocks: Range<u64>) -> Result<(), Halt> {
+        while !blocks.is_empty() {
+            self.run_next(&mut blocks)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the next block to its end. If it waits for later blocks, they are started too.
+    pub fn run_next(&mut self, blocks: &mut Range<u64>) -> Result<(), Halt> {
+        let most_resident = limits::RESIDENT_WARPS / self.thread_indices.len();
+        let mut stalled: VecDeque<Block> = VecDeque::new();
+        let mut at_grid_barrier = Vec::new();
+        loop {
+            let has_room = stalled.len() + at_grid_barrier.len() < most_resident;
+            let number = if has_room { blocks.next() } else { None };
+            let Some(mut block) = number.map(Block::new).or_else(|| stalled.pop_front()) else {
+                self.pass_grid_barrier(&mut at_grid_barrier, blocks)?;
+                stalled.extend(at_grid_barrier.drain(..));
+                continue;
+            };
+            match block.run(self)? {
+                Progress::Finished => {
+                    self.check(Site::NONE)?;
+                    self.note_progress();
+                }
+                Progress::Stalled => stalled.push_back(block),
+                Progress::AtGridBarrier => at_grid_barrier.push(block),
+            }
+            if stalled.is_empty() && at_grid_barrier.is_empty() {
+                return Ok(());
+            }
+            self.depend_on_other_blocks()?;
+        }
+    }
+
+    fn pass_grid_barrier(
+        &mut self,
+        arrived: &mut [Block<'a>],
+        left: &Range<u64>,
+    ) -> Result<(), Halt> {
+        let (site, count) = (arrived[0].barrier_site(), arrived.len() as u64);
+        let total = shape::volume(self.job.shape.grid);
+        if count < total {
+            let (kind, help) = if left.is_empty() {
+                (Kind::BarrierDivergence, "every thread of the grid must reach it")
+            } else {
+                (Kind::InvalidLaunch, "no more blocks fit on the GPU at once: use a smaller grid")
+            };
+            let message = format!("only {count} of {total} blocks reached this grid barrier");
+            let diagnostic = Diagnostic::error(kind, message).at(self.job.program, site, "");
+            return Err(self.stop(site, diagnostic.help(help)));
+        }
+        self.order.grid_barrier = self.order.tick();
+        arrived.iter_mut().for_each(|block| block.release(self));
+        self.note_progress();
+        Ok(())
+    }
+
+    fn note_progress(&mut self) {
+        self.earlier_steps += std::mem::take(&mut self.steps);
+    }
+
+    pub fn total_steps(&self) -> u64 {
+        self.earlier_steps + self.steps
+    }
+
+    /// Counts one instruction.
+    #[inline(always)]
+    pub fn step(&mut self, site: Site) -> Result<(), Halt> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_PER_CHECK) { self.check(site) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn check(&mut self, site: Site) -> Result<(), Halt> {
+        interrupt::check().map_err(|_| Halt::Interrupted)?;
+        if self.is_abandoned.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Halt::Abandoned);
+        }
+        if self.draft.page_count > limits::SHADOW_BYTES / SHADOW_PER_PAGE {
+            return Err(self.outgrown(site));
+        }
+        if self.findings.has_error && self.steps > STEPS_AFTER_ERROR {
+            return Err(Halt::Stopped);
+        }
+        let Some(limit) = self.job.options.step_limit.filter(|&limit| self.steps > limit) else {
+            return Ok(());
+        };
+        self.hit_step_limit = true;
+        let kernel = &self.job.kernel.name;
+        let message = format!("a block of `{kernel}` was still running after {limit} steps");
+        let diagnostic = Diagnostic::error(None, message)
+            .at(self.job.program, site, "it had got to here")
+            .help("look for a loop whose condition never becomes false");
+        Err(self.stop(site, diagnostic))
+    }
+
+    /// Stops a launch that is too large to check.
+    pub fn outgrown(&mut self, site: Site) -> Halt {
+        let kernel = &self.job.kernel.name;
+        let message = format!("`{kernel}` changes more memory than the simulator can check");
+        let diagnostic = Diagnostic::error(Kind::Unsupported, message)
+            .at_span(self.job.program, self.job.program.span(site), "")
+            .help("try it at a smaller size: mistakes show just as well there");
+        self.stop(site, diagnostic)
+    }
+
+    pub fn stop(&mut self, site: Site, diagnostic: Diagnostic) -> Halt {
+        self.findings.add(Key::error(diagnostic.kind, site), diagnostic, 0);
+        Halt::Stopped
+    }
+
+    /// Called before anything whose result depends on the order of blocks.
+    pub fn depend_on_other_blocks(&mut self) -> Result<(), Halt> {
+        self.is_sequential = true;
+        if self.is_abandoned.is_some() { Err(Halt::Abandoned) } else { Ok(()) }
+    }
+
+    /// The mark of the unset values that begin at a place.
+    pub fn mark(&mut self, kind: OriginKind, name: &str, span: Span) -> Mark {
+        *self.marks.entry(span).or_insert_with(|| {
+            let place = self.job.program.label(span, "");
+            let mark = self.job.memory.origins.mark(Origin { kind, name: name.to_owned(), place });
+            if kind == OriginKind::Shuffle {
+                self.shuffle_marks.push(mark);
+            }
+            mark
+        })
+    }
+
+    pub fn print(&mut self, text: &[u8]) {
+        let room = limits::OUTPUT_BYTES.saturating_sub(self.output.len());
+        self.output.extend(&text[..text.len().min(room)]);
+    }
+
+    /// Appends the results of later blocks, unless they depended on these or these on them.
+    pub fn absorb(&mut self, later: Self) -> bool {
+        if self.draft.clashes_with(&later.draft) {
+            return false;
+        }
+        self.draft.absorb(later.draft);
+        self.findings.absorb(later.findings);
+        self.tally.absorb(later.tally);
+        self.print(&later.output);
+        true
+    }
+
+    pub fn finish(self) -> (Outcome, Draft) {
+        let mut outcome = self.tally.finish(self.job.program);
+        outcome.diagnostics = self.findings.finish(self.job.program, self.job.shape);
+        outcome.hit_step_limit = self.hit_step_limit;
+        outcome.output = String::from_utf8_lossy(&self.output).into_owned();
+        if self.output.len() == limits::OUTPUT_BYTES {
+            let message =
+                format!("only the first {} MiB of output were kept", self.output.len() >> 20);
+            outcome.diagnostics.push(Diagnostic::warning(None, message));
+        }
+        (outcome, self.draft)
+    }
+}

@@ -1,0 +1,282 @@
+//! The host's instruction loop: the same bytecode as a warp runs, for one thread.
+
+use super::stack::{Overflow, Value};
+use super::{Host, Run, Stop, failed};
+use crate::report::{Diagnostic, Kind};
+use crate::sim::bytecode::address::{self, Region};
+use crate::sim::bytecode::{Callee, Instr, Operand, Special};
+use crate::sim::explain::Point;
+use crate::sim::memory::OriginKind;
+use crate::sim::outcome::AccessKind;
+use crate::sim::{arithmetic, limits};
+use crate::system::interrupt;
+
+/// How many instructions pass between looks at Ctrl-C and the limits.
+const STEPS_PER_CHECK: u64 = 1 << 20;
+
+/// Tells a long program from an endless one, as far as counting can.
+pub struct Budget {
+    pub is_limited: bool,
+    steps: u64,
+    next_check: u64,
+    /// Whether memory was changed or the library called since the last check, and when that last was.
+    pub is_active: bool,
+    last_active: u64,
+}
+
+impl Budget {
+    pub fn new(is_limited: bool) -> Self {
+        Self { is_limited, steps: 0, next_check: 0, is_active: false, last_active: 0 }
+    }
+
+    /// Counts something that takes about as long as this many instructions.
+    pub fn charge(&mut self, steps: u64) {
+        self.steps = self.steps.saturating_add(steps);
+        self.is_active = true;
+    }
+}
+
+impl<'a> Host<'a> {
+    /// Runs the first frame to its end.
+    pub(super) fn interpret(&mut self, args: &[u64]) -> Run<u64> {
+        let first = self.stack.top;
+        self.stack.open(&first).map_err(|Overflow| self.overflow())?;
+        for (register, &arg) in self.stack.registers.iter_mut().zip(args) {
+            *register = Value::set(arg);
+        }
+        let (mut code, mut pc) = (first.routine.function.code.as_slice(), 0);
+        loop {
+            self.stack.top.pc = pc;
+            let instr = &code[pc];
+            pc += 1;
+            match *instr {
+                Instr::Jump { target } => pc = self.jump(pc, target)?,
+                Instr::Branch { condition, when, target } => {
+                    if (self.bits(condition)? != 0) == when {
+                        pc = self.jump(pc, target)?;
+                    }
+                }
+                Instr::Move { dst, src } => self.stack.put(dst, self.stack.get(src)),
+                Instr::Binary { op, ty, dst, a, b } => {
+                    let (a, b) = (self.bits(a)?, self.bits(b)?);
+                    if b == 0 && arithmetic::is_integer_division(op, ty) {
+                        return Err(self.stop(self.scene().error(
+                            None,
+                            "divided an integer by zero",
+                            "",
+                        )));
+                    }
+                    self.stack.put(dst, Value::set(arithmetic::binary(op, ty, (a, b))));
+                }
+                Instr::Compare { op, ty, dst, a, b } => {
+                    let operands = (self.bits(a)?, self.bits(b)?);
+                    self.stack.put(dst, Value::set(arithmetic::compare(op, ty, operands)));
+                }
+                Instr::Convert { from, to, dst, a } => {
+                    let operands = (self.bits(a)?, 0);
+                    self.stack.put(dst, Value::set(arithmetic::convert(from, to, operands)));
+                }
+                Instr::Index { dst, base, index, stride, bound } => {
+                    let (base, index) = (self.bits(base)?, self.bits(index)?);
+                    if bound != 0 && index >= bound.into() {
+                        return Err(self.stop(self.scene().bad_subscript(index as i64, bound)));
+                    }
+                    self.stack
+                        .put(dst, Value::set(base.wrapping_add(index.wrapping_mul(stride.into()))));
+                }
+                Instr::Load { ty, dst, address, offset, .. } => {
+                    let address = self.bits(address)?.wrapping_add(offset.into());
+                    let value = self.load(ty, address)?;
+                    self.stack.put(dst, value);
+                }
+                Instr::Store { ty, address, offset, value, .. } => {
+                    let address = self.bits(address)?.wrapping_add(offset.into());
+                    self.store(ty, address, self.stack.get(value))?;
+                }
+                Instr::SlotAddress { dst, slot } => {
+                    self.stack.put(dst, Value::set(self.stack.slot_address(slot)))
+                }
+                Instr::Call { callee, ref args, .. } => {
+                    let routine = self.program.routine(self.callee(callee)?);
+                    self.spend(routine.function.code.len().min(32))?;
+                    self.stack.call(routine, args).map_err(|Overflow| self.overflow())?;
+                    (code, pc) = (&routine.function.code, 0);
+                }
+                Instr::Return { value } => {
+                    let value = self.stack.get(value.unwrap_or(Operand::Const(0)));
+                    if !self.stack.leave() {
+                        return Ok(value.bits);
+                    }
+                    (code, pc) = (&self.stack.top.routine.function.code, self.stack.top.pc + 1);
+                    if let Instr::Call { dst: Some(dst), .. } = code[pc - 1] {
+                        self.stack.put(dst, value);
+                    }
+                }
+                _ => self.execute_rare(instr)?,
+            }
+        }
+    }
+
+    /// Kept apart so that the loop above stays small.
+    #[inline(never)]
+    fn execute_rare(&mut self, instr: &'a Instr) -> Run {
+        let (dst, value) = match *instr {
+            Instr::Trust { dst, src } => (dst, Value::set(self.stack.get(src).bits)),
+            Instr::Unset { dst, ref name } => {
+                let mark = self.mark(OriginKind::Variable, self.program.span(self.site()), || name);
+                (dst, Value { bits: 0, unset: mark.into() })
+            }
+            Instr::Unary { op, ty, dst, a } => {
+                (dst, Value::set(arithmetic::unary(op, ty, self.bits(a)?)))
+            }
+            Instr::Math { function, ty, dst, args: [x, y, z] } => {
+                let args = [self.bits(x)?, self.bits(y)?, self.bits(z)?];
+                (dst, Value::set(arithmetic::math(function, ty, args)))
+            }
+            Instr::Select { dst, condition, yes, no } => {
+                let chosen = if self.bits(condition)? != 0 { yes } else { no };
+                (dst, self.stack.get(chosen))
+            }
+            Instr::Special { dst, which: Special::OnDevice } => (dst, Value::set(0)),
+            Instr::Builtin { function, dst, ref args } => {
+                let args = args.iter().map(|&arg| self.bits(arg)).collect::<Run<Vec<u64>>>()?;
+                let result = self.builtin(function, &args)?;
+                let Some(dst) = dst else { return Ok(()) };
+                (dst, Value::set(result))
+            }
+            _ => return self.execute_effect(instr),
+        };
+        self.stack.put(dst, value);
+        Ok(())
+    }
+
+    fn execute_effect(&mut self, instr: &'a Instr) -> Run {
+        match *instr {
+            Instr::UnsetSlot { slot } => {
+                let slot = self.stack.slot(slot);
+                let mark =
+                    self.mark(OriginKind::Variable, slot.variable.span, || &slot.variable.name);
+                self.stack.bytes.mark(slot.start..slot.start + slot.variable.size as usize, mark);
+            }
+            Instr::LoadVector { ty, dst, count, address, offset } => {
+                let start = self.bits(address)?.wrapping_add(offset.into());
+                for part in 0..count {
+                    let value =
+                        self.load(ty, start.wrapping_add(u64::from(part) * ty.size() as u64))?;
+                    self.stack.put(dst + part, value);
+                }
+            }
+            Instr::StoreVector { ty, address, offset, ref values } => {
+                let start = self.bits(address)?.wrapping_add(offset.into());
+                for (part, &value) in values.iter().enumerate() {
+                    self.store(
+                        ty,
+                        start.wrapping_add((part * ty.size()) as u64),
+                        self.stack.get(value),
+                    )?;
+                }
+            }
+            Instr::Copy { to, from, bytes, .. } => {
+                let (to, from) = (self.bits(to)?, self.bits(from)?);
+                self.copy(to, from, bytes.into())?;
+            }
+            Instr::Zero { to, bytes } => {
+                let to = self.bits(to)?;
+                let (store, range) = self.reach(to, bytes.into(), AccessKind::Write)?;
+                store.fill(range, 0);
+            }
+            Instr::Launch(ref launch) => self.launch(launch)?,
+            Instr::Trap { ref message } => return Err(self.trap(None, message)),
+            Instr::Unsupported { ref message } => {
+                return Err(self.trap(Some(Kind::Unsupported), message));
+            }
+            _ => {
+                let deed = format!("reached `{}`, which only exists in a kernel", self.text());
+                let help =
+                    "mark the function `__global__`, and launch it with <<<blocks, threads>>>";
+                return Err(self.stop(self.scene().error(Kind::Compile, &deed, "").help(help)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The value of an operand, which must have one.
+    #[inline(always)]
+    pub(super) fn bits(&mut self, operand: Operand) -> Run<u64> {
+        let value = self.stack.get(operand);
+        if value.unset == 0 { Ok(value.bits) } else { Err(self.unset(value)) }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, next: usize, target: u32) -> Run<usize> {
+        // A loop's length stands for the instructions of one turn.
+        if let Some(length) = next.checked_sub(target as usize) {
+            self.spend(length.min(32))?;
+        }
+        Ok(target as usize)
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, steps: usize) -> Run {
+        self.budget.steps += steps as u64;
+        if self.budget.steps < self.budget.next_check { Ok(()) } else { self.check_budget() }
+    }
+
+    #[cold]
+    fn check_budget(&mut self) -> Run {
+        interrupt::check().map_err(failed)?;
+        self.files.flush().map_err(failed)?;
+        let budget = &mut self.budget;
+        budget.next_check = budget.steps + STEPS_PER_CHECK;
+        if std::mem::take(&mut budget.is_active) {
+            budget.last_active = budget.steps;
+        }
+        let is_idle = budget.steps - budget.last_active > limits::HOST_IDLE_STEPS;
+        if !budget.is_limited || !is_idle && budget.steps < limits::HOST_STEPS {
+            return Ok(());
+        }
+        let deed =
+            format!("was still running after {} billion steps", budget.steps / 1_000_000_000);
+        let diagnostic = self.scene().error(None, &deed, "it had got to here");
+        Err(self.stop(diagnostic.help(
+            "look for a loop whose condition never becomes false; at a terminal there is no limit",
+        )))
+    }
+
+    #[inline(always)]
+    pub(super) fn callee(&mut self, callee: Callee) -> Run<u32> {
+        let pointer = match callee {
+            Callee::Direct(function) => return Ok(function),
+            Callee::Pointer(pointer) => self.bits(pointer)?,
+        };
+        let function = address::object(pointer);
+        if address::region(pointer) == Region::Function
+            && function < self.program.module().functions.len()
+        {
+            return Ok(function as u32);
+        }
+        let deed = "called through a pointer that is not a function's";
+        Err(self.stop(self.scene().error(Kind::InvalidPointer, deed, "")))
+    }
+
+    fn trap(&mut self, kind: Option<Kind>, message: &str) -> Box<Stop> {
+        self.stop(Diagnostic::error(kind, message).at(self.program, self.site(), ""))
+    }
+
+    #[cold]
+    fn overflow(&mut self) -> Box<Stop> {
+        let (depth, most) = (self.stack.depth(), limits::HOST_STACK_BYTES >> 20);
+        let (deed, help) = if depth > 100 {
+            (
+                format!("ran out of stack, {depth} calls deep"),
+                "check that the recursion has a case that ends it",
+            )
+        } else {
+            (
+                format!("needs more than {most} MiB for local variables"),
+                "allocate large arrays with `malloc` or `std::vector`",
+            )
+        };
+        self.stop(self.scene().error(None, &deed, "").help(help))
+    }
+}

@@ -1,0 +1,259 @@
+//! stdio.h: the standard streams, and real files.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+
+use super::libc::Args;
+use super::scan::{self, Input};
+use super::{Console, Host, Run, failed};
+use crate::report::Kind;
+use crate::sim::bytecode::Builtin;
+use crate::sim::printf;
+
+const STDIN: u64 = 1;
+const STDOUT: u64 = 2;
+const STDERR: u64 = 3;
+const EOF: u64 = -1_i64 as u64;
+/// About how many instructions a byte of output is worth, so that an endless flood is cut short.
+pub const STEPS_PER_BYTE: u64 = 200;
+
+#[derive(Default)]
+struct Stream {
+    /// `None` for the standard streams.
+    file: Option<BufReader<File>>,
+    /// Bytes that were put back, the next one last.
+    returned: Vec<u8>,
+    has_ended: bool,
+}
+
+pub struct Files<'a> {
+    console: Console<'a>,
+    /// By handle. `None` once closed.
+    streams: Vec<Option<Stream>>,
+}
+
+/// What `scanf` reads.
+enum Source {
+    Stream(u64),
+    Text(Vec<u8>),
+}
+
+struct Reader<'r> {
+    source: &'r mut dyn Read,
+    returned: &'r mut Vec<u8>,
+    has_ended: &'r mut bool,
+}
+
+impl Input for Reader<'_> {
+    fn get(&mut self) -> Option<u8> {
+        let mut byte = [0];
+        let byte = self
+            .returned
+            .pop()
+            .or_else(|| self.source.read_exact(&mut byte).ok().map(|()| byte[0]));
+        *self.has_ended = byte.is_none();
+        byte
+    }
+
+    fn unget(&mut self, byte: u8) {
+        self.returned.push(byte);
+    }
+}
+
+impl<'a> Files<'a> {
+    pub fn new(console: Console<'a>) -> Self {
+        Self {
+            console,
+            streams: (0..=STDERR).map(|handle| (handle > 0).then(Stream::default)).collect(),
+        }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.console.output.flush()
+    }
+
+    pub fn print(&mut self, text: &[u8]) -> io::Result<()> {
+        self.console.output.write_all(text)
+    }
+
+    fn stream(&mut self, handle: u64) -> Option<&mut Stream> {
+        self.streams.get_mut(handle as usize)?.as_mut()
+    }
+
+    fn open(&mut self, path: &str, mode: &[u8]) -> Option<u64> {
+        let (letter, both) = (*mode.first()?, mode.contains(&b'+'));
+        let mut options = File::options();
+        options.read(letter == b'r' || both).write(letter == b'w' || both).append(letter == b'a');
+        let file = options.create(letter != b'r').truncate(letter == b'w').open(path).ok()?;
+        self.streams.push(Some(Stream { file: Some(BufReader::new(file)), ..Stream::default() }));
+        Some(self.streams.len() as u64 - 1)
+    }
+
+    fn reader(&mut self, handle: u64) -> Option<Reader<'_>> {
+        let Stream { file, returned, has_ended } =
+            self.streams.get_mut(handle as usize)?.as_mut()?;
+        let source: &mut dyn Read = match file {
+            Some(file) => file,
+            None => {
+                // A prompt has to be seen before it can be answered.
+                self.console.output.flush().ok()?;
+                &mut self.console.input
+            }
+        };
+        Some(Reader { source, returned, has_ended })
+    }
+
+    fn seek(&mut self, handle: u64, offset: i64, whence: u64) -> Option<u64> {
+        let stream = self.stream(handle)?;
+        let unread = std::mem::take(&mut stream.returned).len() as i64;
+        stream.has_ended = false;
+        let position = match whence {
+            0 => SeekFrom::Start(offset.try_into().ok()?),
+            1 => SeekFrom::Current(offset.saturating_sub(unread)),
+            _ => SeekFrom::End(offset),
+        };
+        stream.file.as_mut()?.seek(position).ok()
+    }
+
+    /// Fails only if standard output does. Otherwise it tells whether the text was written.
+    fn write(&mut self, handle: u64, text: &[u8]) -> io::Result<bool> {
+        match handle {
+            STDOUT => self.print(text).map(|()| true),
+            STDERR => self.flush().map(|()| self.console.errors.write_all(text).is_ok()),
+            _ => {
+                let file = self.stream(handle).and_then(|stream| stream.file.as_mut());
+                Ok(file.is_some_and(|file| {
+                    // Seeking drops what was read ahead.
+                    (file.buffer().is_empty() || file.seek(SeekFrom::Current(0)).is_ok())
+                        && file.get_mut().write_all(text).is_ok()
+                }))
+            }
+        }
+    }
+}
+
+impl Host<'_> {
+    /// `None` if the function is not one of stdio's.
+    pub(super) fn stdio(&mut self, function: Builtin, args: Args) -> Run<Option<u64>> {
+        let [a, b, c, d] = args.first();
+        match function {
+            Builtin::Fread | Builtin::Fwrite => self.check_file(d)?,
+            Builtin::Ungetc => self.check_file(b)?,
+            Builtin::Fprintf | Builtin::Fscanf | Builtin::Fclose | Builtin::Fgetc => {
+                self.check_file(a)?
+            }
+            Builtin::Feof | Builtin::Fseek | Builtin::Ftell => self.check_file(a)?,
+            _ => {}
+        }
+        Ok(Some(match function {
+            Builtin::Printf => self.print(STDOUT, args.0)?,
+            Builtin::Fprintf => self.print(a, args.after(1))?,
+            Builtin::Sprintf => self.print_into(a, u64::MAX, args.after(1))?,
+            Builtin::Snprintf => self.print_into(a, b, args.after(2))?,
+            Builtin::Scanf => self.scan(Source::Stream(STDIN), args.0)?,
+            Builtin::Fscanf => self.scan(Source::Stream(a), args.after(1))?,
+            Builtin::Sscanf => {
+                let text = self.read_text(a, usize::MAX)?;
+                self.scan(Source::Text(text), args.after(1))?
+            }
+            Builtin::Fopen => {
+                let (path, mode) = (self.read_text(a, usize::MAX)?, self.read_text(b, 8)?);
+                self.files.open(&String::from_utf8_lossy(&path), &mode).unwrap_or(0)
+            }
+            Builtin::Fclose => {
+                self.files.streams[a as usize] = None;
+                0
+            }
+            Builtin::Fwrite => {
+                // A struct's padding may be written to a file, but nothing unset may be printed.
+                let bytes = b.saturating_mul(c);
+                let data =
+                    if d > STDERR { self.read_as_is(a, bytes)?.data } else { self.read(a, bytes)? };
+                if self.emit(d, &data)? { c } else { 0 }
+            }
+            Builtin::Fread => {
+                let wanted = b.saturating_mul(c).min(crate::sim::limits::MEMORY_BYTES) as usize;
+                let data = self
+                    .files
+                    .reader(d)
+                    .map(|mut reader| reader.take_while(wanted, |_| true))
+                    .unwrap_or_default();
+                self.write(a, &data, &[])?;
+                (data.len() as u64).checked_div(b).unwrap_or(0)
+            }
+            Builtin::Fgetc => {
+                self.files.reader(a).and_then(|mut reader| reader.get()).map_or(EOF, u64::from)
+            }
+            Builtin::Ungetc => {
+                if let Some(stream) = self.files.stream(b).filter(|_| a != EOF) {
+                    stream.returned.push(a as u8);
+                    stream.has_ended = false;
+                }
+                a
+            }
+            Builtin::Feof => self.files.stream(a).is_some_and(|stream| stream.has_ended).into(),
+            Builtin::Fseek => self.files.seek(a, b as i64, c).map_or(EOF, |_| 0),
+            Builtin::Ftell => self.files.seek(a, 0, 1).unwrap_or(EOF),
+            Builtin::Fflush => self.files.flush().map(|()| 0).map_err(failed)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn check_file(&mut self, handle: u64) -> Run {
+        if self.files.stream(handle).is_some() {
+            return Ok(());
+        }
+        let diagnostic =
+            self.scene().error(Kind::InvalidPointer, "used a file that is not open", "");
+        Err(self.stop(diagnostic.help("`fopen` gives NULL when it fails: check for that")))
+    }
+
+    /// `args` starts with the format.
+    fn format(&mut self, args: &[u64]) -> Run<Vec<u8>> {
+        let [template] = Args(args).first();
+        let template = self.read_text(template, usize::MAX)?;
+        printf::format(&template, Args(args).after(1), |address, most| {
+            self.read_text(address, most)
+        })
+    }
+
+    fn emit(&mut self, handle: u64, text: &[u8]) -> Run<bool> {
+        self.budget.charge(text.len() as u64 * STEPS_PER_BYTE);
+        self.files.write(handle, text).map_err(failed)
+    }
+
+    fn print(&mut self, handle: u64, args: &[u64]) -> Run<u64> {
+        let text = self.format(args)?;
+        Ok(if self.emit(handle, &text)? { text.len() as u64 } else { EOF })
+    }
+
+    fn print_into(&mut self, buffer: u64, room: u64, args: &[u64]) -> Run<u64> {
+        let mut text = self.format(args)?;
+        let length = text.len() as u64;
+        if room > 0 {
+            text.truncate(length.min(room - 1) as usize);
+            text.push(0);
+            self.write(buffer, &text, &[])?;
+        }
+        Ok(length)
+    }
+
+    /// `args` starts with the format.
+    fn scan(&mut self, source: Source, args: &[u64]) -> Run<u64> {
+        let [format] = Args(args).first();
+        let format = self.read_text(format, usize::MAX)?;
+        let items = match source {
+            Source::Stream(handle) => {
+                self.files.reader(handle).and_then(|mut reader| scan::scanf(&format, &mut reader))
+            }
+            Source::Text(text) => {
+                scan::scanf(&format, &mut text.into_iter().rev().collect::<Vec<u8>>())
+            }
+        };
+        let Some(items) = items else { return Ok(EOF) };
+        for (item, &address) in items.iter().zip(Args(args).after(1)) {
+            self.write(address, item, &[])?;
+        }
+        Ok(items.len() as u64)
+    }
+}

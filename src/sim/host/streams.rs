@@ -1,0 +1,142 @@
+//! What is known to come before what, among streams and the host.
+//!
+//! Work is carried out as soon as it is queued. But on a GPU it would still be under way, so its
+//! footprint is kept until the host has waited for it, and anything that touches those bytes
+//! without coming after it is a race.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::sim::device::Footprint;
+use crate::sim::memory::ObjectId;
+use crate::sim::outcome::AccessKind;
+use crate::sim::program::Site;
+
+/// A stream or an event.
+pub type Handle = u64;
+
+pub const DEFAULT_STREAM: Handle = 0;
+/// Older work than this is forgotten, in a program that never waits.
+const MOST_PENDING: usize = 1024;
+
+/// For each stream, the last of its pieces of work that is known to be over.
+#[derive(Clone, Default)]
+struct Clock(FxHashMap<Handle, u64>);
+
+impl Clock {
+    fn join(&mut self, other: &Self) {
+        for (&stream, &tick) in &other.0 {
+            let own = self.0.entry(stream).or_default();
+            *own = tick.max(*own);
+        }
+    }
+
+    fn covers(&self, work: &Work) -> bool {
+        self.0.get(&work.stream).is_some_and(|&tick| tick >= work.tick)
+    }
+}
+
+pub struct Work {
+    stream: Handle,
+    tick: u64,
+    pub site: Site,
+    pub footprint: Footprint,
+}
+
+impl Work {
+    /// The first of these bytes that the work touches in a way that clashes.
+    fn clash(&self, object: ObjectId, kind: AccessKind, bytes: &Range<usize>) -> Option<usize> {
+        let Footprint { object: own, kind: own_kind, stretches } = &self.footprint;
+        if *own != object || *own_kind == kind && kind != AccessKind::Write {
+            return None;
+        }
+        let next =
+            stretches.get(stretches.partition_point(|stretch| stretch.end <= bytes.start))?;
+        (next.start < bytes.end).then(|| next.start.max(bytes.start))
+    }
+}
+
+#[derive(Default)]
+pub struct Streams {
+    clocks: FxHashMap<Handle, Clock>,
+    host: Clock,
+    /// All the work that has been queued.
+    queued: Clock,
+    ticks: u64,
+    pending: Vec<Work>,
+}
+
+impl Streams {
+    /// What new work in a stream comes after. The default stream takes turns with all the others.
+    fn front(&self, stream: Handle) -> Clock {
+        if stream == DEFAULT_STREAM {
+            return self.queued.clone();
+        }
+        let mut clock = self.host.clone();
+        for earlier in [stream, DEFAULT_STREAM].iter().filter_map(|handle| self.clocks.get(handle))
+        {
+            clock.join(earlier);
+        }
+        clock
+    }
+
+    /// Starts a new piece of work.
+    pub fn queue(&mut self, stream: Handle) {
+        self.ticks += 1;
+        let mut clock = self.front(stream);
+        clock.0.insert(stream, self.ticks);
+        self.queued.0.insert(stream, self.ticks);
+        self.clocks.insert(stream, clock);
+    }
+
+    /// Other streams' work that may overlap the latest in `stream`.
+    pub fn alongside(&self, stream: Handle) -> impl Iterator<Item = &Work> {
+        let clock = self.clocks.get(&stream);
+        self.pending.iter().filter(move |work| !clock.is_some_and(|clock| clock.covers(work)))
+    }
+
+    /// Work that races with a footprint of the latest in `stream`, and a byte that both touch.
+    pub fn race(&self, stream: Handle, footprint: &Footprint) -> Option<(&Work, usize)> {
+        self.alongside(stream).find_map(|work| {
+            let clash = |bytes| work.clash(footprint.object, footprint.kind, bytes);
+            Some((work, footprint.stretches.iter().find_map(clash)?))
+        })
+    }
+
+    pub fn race_with_host(
+        &self,
+        object: ObjectId,
+        kind: AccessKind,
+        bytes: &Range<usize>,
+    ) -> Option<&Work> {
+        self.pending.iter().find(|work| work.clash(object, kind, bytes).is_some())
+    }
+
+    /// Adds to the footprint of the latest piece of work.
+    pub fn record(&mut self, stream: Handle, site: Site, footprint: Footprint) {
+        self.pending.retain(|work| work.stream != stream || work.footprint != footprint);
+        if self.pending.len() == MOST_PENDING {
+            self.pending.remove(0);
+        }
+        self.pending.push(Work { stream, tick: self.ticks, site, footprint });
+    }
+
+    pub fn order(&mut self, later: Handle, earlier: Handle) {
+        let front = self.front(earlier);
+        self.clocks.entry(later).or_default().join(&front);
+    }
+
+    /// The host waits. Gives the objects that no work is using any more.
+    pub fn wait_for(&mut self, handle: Handle) -> Vec<ObjectId> {
+        match self.clocks.get(&handle) {
+            _ if handle == DEFAULT_STREAM => self.host = self.queued.clone(),
+            Some(clock) => self.host.join(clock),
+            None => {}
+        }
+        let finished = self.pending.extract_if(.., |work| self.host.covers(work));
+        let mut idle: Vec<ObjectId> = finished.map(|work| work.footprint.object).collect();
+        idle.retain(|&object| self.pending.iter().all(|work| work.footprint.object != object));
+        idle
+    }
+}

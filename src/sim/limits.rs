@@ -1,0 +1,29 @@
+//! The limits of the simulated GPU, and those of the simulator itself.
+
+pub const BLOCK_THREADS: u64 = 1024;
+pub const BLOCK_SHAPE: [u32; 3] = [1024, 1024, 64];
+pub const GRID_SHAPE: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+pub const SHARED_BYTES: u64 = 48 << 10;
+/// What `cudaFuncSetAttribute` can raise a kernel's shared memory to.
+pub const SHARED_BYTES_ON_REQUEST: u64 = 227 << 10;
+/// How many warps can be under way at once, for blocks that wait for each other.
+pub const RESIDENT_WARPS: usize = 132 * 64;
+/// A thread's local variables, in all its frames.
+pub const LOCAL_BYTES: usize = 512 << 10;
+pub const DEVICE_CALL_DEPTH: u32 = 1024;
+
+/// All live allocations and globals, of host and device together.
+pub const MEMORY_BYTES: u64 = 2 << 30;
+/// What the checks may use during one launch.
+pub const SHADOW_BYTES: usize = 4 << 30;
+pub const HOST_STACK_BYTES: usize = 256 << 20;
+pub const HOST_CALL_DEPTH: usize = 100_000;
+/// What one launch may print.
+pub const OUTPUT_BYTES: usize = 16 << 20;
+
+/// Instructions of warps, without any block finishing.
+pub const BLOCK_STEPS: u64 = 200_000_000;
+/// Instructions of the host without a store to memory or a call to the library.
+pub const HOST_IDLE_STEPS: u64 = 2_000_000_000;
+/// Instructions of the host in all. Slow things such as output and launches count as many.
+pub const HOST_STEPS: u64 = 30_000_000_000;

@@ -1,0 +1,188 @@
+//! Allocations and global variables, of both host and device.
+
+mod origins;
+mod store;
+
+use std::collections::VecDeque;
+
+pub use origins::{Origin, OriginKind, Origins};
+pub use store::{Mark, SET, Store, all_set, decode, encode, first_mark, spread};
+
+use super::bytecode::address::{self, Region};
+use super::bytecode::{Storage, Variable};
+use super::limits;
+use super::program::{Program, Site};
+
+/// How many later frees it takes before a freed object's number is used again. Until then a stale
+/// pointer to it is recognised.
+const QUARANTINE: usize = 1 << 16;
+
+/// An index into [`Memory::objects`].
+pub type ObjectId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Host,
+    Pinned,
+    Managed,
+    Literal,
+    Device,
+    Constant,
+}
+
+impl Space {
+    #[inline(always)]
+    pub fn is_open_to_host(self) -> bool {
+        !matches!(self, Self::Device | Self::Constant)
+    }
+
+    pub fn is_open_to_device(self) -> bool {
+        self != Self::Host
+    }
+}
+
+/// What messages can call an object.
+#[derive(Clone, Debug)]
+pub enum Identity {
+    Variable(Box<Variable>),
+    AllocatedAt(Site),
+    Named(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// Empty once the object is freed, so that no access to it is in bounds.
+    pub store: Store,
+    pub space: Space,
+    pub identity: Identity,
+    pub freed_at: Option<Site>,
+    /// Whether a stream that the host has not waited for may still be using it.
+    pub is_busy: bool,
+}
+
+impl Object {
+    pub fn new(bytes: usize, mark: Mark, space: Space, identity: Identity) -> Self {
+        Self { store: Store::new(bytes, mark), space, identity, freed_at: None, is_busy: false }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.store.data.len()
+    }
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("no room for {bytes} more bytes: the simulator holds {} GiB in all", limits::MEMORY_BYTES >> 30)]
+pub struct OutOfMemory {
+    bytes: u64,
+}
+
+/// The objects that hold a program's globals, by their index in the module.
+#[derive(Clone, Debug, Default)]
+pub struct Globals(Vec<ObjectId>);
+
+impl Globals {
+    /// The object that an address was made from, if that is a global or an allocation.
+    #[inline(always)]
+    pub fn object(&self, address: u64) -> Option<ObjectId> {
+        match address::region(address) {
+            Region::Heap => Some(address::object(address)),
+            Region::Global => self.0.get(address::object(address)).copied(),
+            _ => None,
+        }
+    }
+
+    pub fn objects(&self) -> &[ObjectId] {
+        &self.0
+    }
+}
+
+#[derive(Default)]
+pub struct Memory {
+    pub objects: Vec<Object>,
+    pub origins: Origins,
+    freed: VecDeque<ObjectId>,
+    used: u64,
+}
+
+impl Memory {
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
+    pub fn check_room(&self, bytes: u64) -> Result<(), OutOfMemory> {
+        let is_full = self.objects.len() >= address::MAX_OBJECTS / 2 && self.freed.is_empty();
+        if is_full || self.used.saturating_add(bytes) > limits::MEMORY_BYTES {
+            return Err(OutOfMemory { bytes });
+        }
+        Ok(())
+    }
+
+    pub fn allocate(
+        &mut self,
+        bytes: u64,
+        mark: Mark,
+        space: Space,
+        identity: Identity,
+    ) -> Result<ObjectId, OutOfMemory> {
+        self.check_room(bytes)?;
+        let object = Object::new(bytes as usize, mark, space, identity);
+        if self.freed.len() > QUARANTINE
+            && let Some(id) = self.freed.pop_front()
+        {
+            self.used += bytes;
+            self.objects[id] = object;
+            return Ok(id);
+        }
+        Ok(self.append(object))
+    }
+
+    /// Adds an object under the next unused number.
+    pub fn append(&mut self, object: Object) -> ObjectId {
+        self.used += object.len() as u64;
+        self.objects.push(object);
+        self.objects.len() - 1
+    }
+
+    pub fn free(&mut self, id: ObjectId, site: Site) {
+        let object = &mut self.objects[id];
+        self.used -= object.len() as u64;
+        object.store = Store::default();
+        object.freed_at = Some(site);
+        self.freed.push_back(id);
+    }
+
+    /// Gives each of a program's globals an object, with its first value.
+    pub fn load(&mut self, program: &Program) -> Result<Globals, OutOfMemory> {
+        let mut ids = Vec::new();
+        for global in &program.module().globals {
+            let variable = &global.variable;
+            let (space, bytes) = match global.storage {
+                Storage::Host => (Space::Host, variable.size),
+                Storage::Literal => (Space::Literal, variable.size),
+                Storage::Device => (Space::Device, variable.size),
+                Storage::Constant => (Space::Constant, variable.size),
+                Storage::Managed => (Space::Managed, variable.size),
+                // Each block has its own.
+                Storage::Shared | Storage::DynamicShared => (Space::Device, 0),
+            };
+            let identity = Identity::Variable(Box::new(variable.clone()));
+            let id = self.allocate(bytes, SET, space, identity)?;
+            let given = global.initial.len().min(bytes as usize);
+            self.objects[id].store.data[..given].copy_from_slice(&global.initial[..given]);
+            ids.push(id);
+        }
+        Ok(Globals(ids))
+    }
+}
+
+pub fn address_of(id: ObjectId) -> u64 {
+    address::new(Region::Heap, id as u32)
+}
+
+/// Where `bytes` bytes at `address` start, if they lie within an object of `len` bytes.
+#[inline(always)]
+pub fn within(address: u64, bytes: u64, len: usize) -> Option<usize> {
+    let offset = address::offset(address) as u64;
+    (offset.checked_add(bytes)? <= len as u64).then_some(offset as usize)
+}

@@ -1,0 +1,123 @@
+//! Bytes that know whether they have been given a value.
+
+use std::ops::Range;
+
+/// [`SET`] for a byte that has a value; otherwise the number of its [`Origin`](super::Origin).
+pub type Mark = u8;
+
+pub const SET: Mark = 0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Store {
+    pub data: Vec<u8>,
+    /// One for each byte, or none at all if every byte is set.
+    pub marks: Vec<Mark>,
+}
+
+impl Store {
+    pub fn new(len: usize, mark: Mark) -> Self {
+        Self { data: vec![0; len], marks: if mark == SET { Vec::new() } else { vec![mark; len] } }
+    }
+
+    /// Makes room for at least `len` bytes, each with its own mark.
+    pub fn reserve(&mut self, len: usize) {
+        if self.marks.len() < len {
+            self.data.resize(len.max(self.data.len()), 0);
+            self.marks.resize(self.data.len(), SET);
+        }
+    }
+
+    /// May be empty instead of all set.
+    #[inline(always)]
+    pub fn marks(&self, range: Range<usize>) -> &[Mark] {
+        self.marks.get(range).unwrap_or_default()
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        Self { data: self.data[range.clone()].to_vec(), marks: self.marks(range).to_vec() }
+    }
+
+    #[inline(always)]
+    pub fn load(&self, at: usize, size: usize) -> (u64, Mark) {
+        (decode(&self.data[at..at + size]), first_mark(self.marks(at..at + size)))
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, at: usize, size: usize, value: u64, mark: Mark) {
+        encode(&mut self.data[at..at + size], value);
+        match self.marks.get_mut(at..at + size) {
+            Some(marks) => encode(marks, spread(mark)),
+            None if mark == SET => {}
+            None => self.mark(at..at + size, mark),
+        }
+    }
+
+    /// `marks` may be empty instead of all set.
+    pub fn write(&mut self, at: usize, data: &[u8], marks: &[Mark]) {
+        let range = at..at + data.len();
+        self.data[range.clone()].copy_from_slice(data);
+        if all_set(marks) {
+            self.mark(range, SET);
+        } else {
+            self.reserve(self.data.len());
+            self.marks[range].copy_from_slice(marks);
+        }
+    }
+
+    pub fn fill(&mut self, range: Range<usize>, value: u8) {
+        self.data[range.clone()].fill(value);
+        self.mark(range, SET);
+    }
+
+    pub fn mark(&mut self, range: Range<usize>, mark: Mark) {
+        if mark == SET && (self.marks.is_empty() || range.len() == self.data.len()) {
+            self.marks = Vec::new();
+        } else {
+            self.reserve(self.data.len());
+            self.marks[range].fill(mark);
+        }
+    }
+}
+
+pub fn all_set(marks: &[Mark]) -> bool {
+    // Whole chunks at a time, so that the compiler can use vector instructions.
+    marks.chunks(256).all(|chunk| chunk.iter().fold(SET, |all, mark| all | mark) == SET)
+}
+
+/// Reads a little-endian value of 0, 1, 2, 4 or 8 bytes.
+#[inline(always)]
+pub fn decode(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        [a] => a.into(),
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        _ => 0,
+    }
+}
+
+/// Writes a little-endian value of 1, 2, 4 or 8 bytes.
+#[inline(always)]
+pub fn encode(bytes: &mut [u8], value: u64) {
+    match bytes.len() {
+        4 => bytes.copy_from_slice(&(value as u32).to_le_bytes()),
+        8 => bytes.copy_from_slice(&value.to_le_bytes()),
+        1 => bytes[0] = value as u8,
+        _ => bytes.copy_from_slice(&(value as u16).to_le_bytes()),
+    }
+}
+
+/// The mark of a value: that of its first unset byte.
+#[inline(always)]
+pub fn first_mark(marks: &[Mark]) -> Mark {
+    match decode(marks) {
+        0 => SET,
+        all => (all >> (all.trailing_zeros() & !7)) as Mark,
+    }
+}
+
+/// A mark in each of eight bytes, for [`encode`].
+#[inline(always)]
+pub fn spread(mark: Mark) -> u64 {
+    u64::from_le_bytes([mark; 8])
+}
