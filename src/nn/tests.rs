@@ -1,1 +1,240 @@
-//! x
+//! Optimizers, training and saved models, on every device.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::layers::{Function, Linear, Plain, Prelu, Sequential, Tied};
+use super::saved::Saved;
+use super::{Init, Model, Objective, Optimizer, Plan, Run, Schedule, evaluate, train};
+use crate::data::{Column, Split};
+use crate::report::Recorder;
+use crate::tensor::testing::{assert_close, check_gradients, on_every_device, spread_out};
+use crate::tensor::update::{Rule, Settings};
+use crate::tensor::{Device, Tensor, manual_seed};
+
+on_every_device!(
+    optimizers_follow_their_formulas,
+    clipping_limits_the_whole_gradient,
+    prelu_has_a_gradient,
+    replayed_steps_match_direct_ones_and_the_cpu,
+    a_step_that_changes_is_not_replayed,
+    a_resumed_run_matches_an_unbroken_one,
+);
+
+fn linear(inputs: usize, outputs: usize) -> Result<Model> {
+    Ok(Model::new(Linear::new(inputs, outputs, true, Init::default())?))
+}
+
+fn small_network() -> Result<Model> {
+    let (relu, dropout) = (Model::new(Plain::Relu), Model::new(Plain::Dropout(0.2)));
+    Ok(Model::new(Sequential(vec![linear(2, 6)?, relu, dropout, linear(6, 3)?])))
+}
+
+/// Points on a circle, in three classes by their angle.
+fn sectors(count: usize) -> Result<Split> {
+    let angle = |k: usize| std::f32::consts::TAU * (k as f32 + 0.5) / count as f32;
+    let points: Vec<f32> = (0..count).flat_map(|k| [angle(k).cos(), angle(k).sin()]).collect();
+    Split::new(vec![Column::floats(&[2], points), Column::labels((0..count).map(|k| 3 * k / count))])
+}
+
+fn fit(model: &Model, data: &Split, plan: &Plan) -> Result<Run> {
+    train(model, data, plan, &Recorder::default())
+}
+
+fn all_values(model: &Model) -> Result<Vec<f32>> {
+    Ok(model.state().iter().map(|(_, tensor)| tensor.to_vec()).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Three steps down w², from w = 1, written out in double precision.
+fn three_steps(rule: Rule, penalty: f64, shrink: f64) -> f32 {
+    let (mut w, mut m, mut v) = (1.0_f64, 0.0_f64, 0.0_f64);
+    for t in 1..=3 {
+        let g = 2.0 * w + penalty * w;
+        m = match rule {
+            Rule::Sgd | Rule::Momentum | Rule::Nesterov => 0.9 * m + g,
+            Rule::Adagrad => m + g * g,
+            Rule::Adadelta => 0.9 * m + 0.1 * g * g,
+            Rule::RmsProp => 0.99 * m + 0.01 * g * g,
+            Rule::Adam => 0.9 * m + 0.1 * g,
+        };
+        let direction = match rule {
+            Rule::Sgd => g,
+            Rule::Momentum => m,
+            Rule::Nesterov => g + 0.9 * m,
+            Rule::Adagrad | Rule::RmsProp => g / m.sqrt(),
+            Rule::Adadelta => {
+                let delta = g * (v + 1e-6).sqrt() / (m + 1e-6).sqrt();
+                v = 0.9 * v + 0.1 * delta * delta;
+                delta
+            }
+            Rule::Adam => {
+                v = 0.999 * v + 0.001 * g * g;
+                m / (1.0 - 0.9_f64.powi(t)) / (v / (1.0 - 0.999_f64.powi(t))).sqrt()
+            }
+        };
+        w -= 0.05 * (direction + shrink * w);
+    }
+    w as f32
+}
+
+fn optimizers_follow_their_formulas() -> Result<()> {
+    use Rule::*;
+    let plain = [Sgd, Momentum, Nesterov, Adagrad, Adadelta, RmsProp, Adam].map(|rule| (rule, 0.0, 0.0));
+    for (rule, penalty, shrink) in plain.into_iter().chain([(Momentum, 0.5, 0.0), (Adam, 0.0, 0.5)]) {
+        let optimizer = Optimizer::new(rule, 0.05);
+        optimizer.configure(Settings { penalty, shrink, ..optimizer.settings() })?;
+        // The first is longer than a block of the kernel, and the second starts another.
+        let weights = [Tensor::ones(&[1030])?.param()?, Tensor::ones(&[1])?.param()?];
+        for _ in 0..3 {
+            for weight in &weights {
+                weight.zero_grad();
+                weight.powf(2.0)?.sum()?.backward()?;
+            }
+            optimizer.step(&weights)?;
+        }
+        let expected = three_steps(rule, penalty.into(), shrink.into());
+        assert_close(&Tensor::cat(&weights, 0)?.to_vec()?, &[expected; 1031], 1e-5);
+    }
+    Ok(())
+}
+
+fn clipping_limits_the_whole_gradient() -> Result<()> {
+    // More parameters than one launch takes, each with a gradient of 2: 12 long in all.
+    let weights = (0..36).map(|_| Tensor::zeros(&[1])?.param()).collect::<Result<Vec<_>>>()?;
+    Tensor::cat(&weights, 0)?.affine(2.0, 0.0)?.sum()?.backward()?;
+    let optimizer = Optimizer::new(Rule::Sgd, 1.0);
+    optimizer.advance(&weights, None)?;
+    optimizer.apply(&weights, 3.0)?;
+    assert_close(&Tensor::cat(&weights, 0)?.to_vec()?, &[-0.5; 36], 1e-5);
+    Ok(())
+}
+
+fn prelu_has_a_gradient() -> Result<()> {
+    let prelu = Model::new(Prelu::new(2)?);
+    check_gradients(&[spread_out(&[3, 2])?], |x| prelu.call(&x[0]))?;
+    let slopes = &prelu.parameters()[0];
+    slopes.zero_grad();
+    let y = prelu.call(&Tensor::from_vec([-4.0, 2.0, -1.0, -8.0], &[2, 2])?)?;
+    y.sum()?.backward()?;
+    assert_eq!(y.to_vec()?, [-1.0, 2.0, -0.25, -2.0]);
+    assert_eq!(slopes.grad()?.expect("a gradient").to_vec()?, [-5.0, -8.0]);
+    Ok(())
+}
+
+fn replayed_steps_match_direct_ones_and_the_cpu() -> Result<()> {
+    let attempt = |replay: bool| {
+        manual_seed(1);
+        // A constant made inside the step has to survive in the recording.
+        let shift = Function::new(|x| x.add(&Tensor::from_vec([0.1, -0.2], &[2])?));
+        let model = Model::new(Sequential(vec![Model::new(shift), small_network()?]));
+        let (optimizer, schedule) = (Optimizer::new(Rule::Adam, 0.05), Schedule::Cosine);
+        let plan = Plan { epochs: 6, batch: 8, optimizer, schedule, clip: 0.5, replay, tf32: false, ..Plan::default() };
+        // 21 examples: the last batch of each epoch is short.
+        anyhow::Ok((fit(&model, &sectors(21)?, &plan)?, all_values(&model)?))
+    };
+    let ((replayed, weights), (direct, direct_weights)) = (attempt(true)?, attempt(false)?);
+    assert_eq!((replayed.replayed, direct.replayed), (Device::current().name() != "cpu", false));
+    assert_eq!((replayed.losses.len(), &replayed.losses), (18, &direct.losses));
+    assert_eq!(weights, direct_weights);
+    assert!(replayed.epochs[5].loss < replayed.epochs[0].loss);
+    assert_close(&replayed.losses, &Device::Cpu.scope(|| attempt(false))?.0.losses, 1e-4);
+    Ok(())
+}
+
+fn a_step_that_changes_is_not_replayed() -> Result<()> {
+    let bodies: [fn(&Tensor, f32) -> Result<Tensor>; 2] = [
+        |x, calls| x.affine(1.0 + calls / 10.0, 0.0),
+        |x, _| x.affine(1.0, x.mean()?.item()?),
+    ];
+    for body in bodies {
+        let calls = Rc::new(Cell::new(0.0));
+        let counter = calls.clone();
+        let first = Function::new(move |x| body(x, counter.replace(counter.get() + 1.0)));
+        let model = Model::new(Sequential(vec![Model::new(first), linear(2, 3)?]));
+        let run = fit(&model, &sectors(8)?, &Plan { batch: 1, ..Plan::default() })?;
+        assert_eq!((run.replayed, calls.get()), (false, 8.0));
+    }
+    Ok(())
+}
+
+fn a_resumed_run_matches_an_unbroken_one() -> Result<()> {
+    let (folder, data) = (tempfile::tempdir()?, sectors(9)?);
+    let attempt = |seed, epochs, file: &str| {
+        manual_seed(seed);
+        let (model, checkpoint) = (small_network()?, Some(folder.path().join(file)));
+        let plan = Plan { epochs, batch: 5, checkpoint, resume: true, ..Plan::default() };
+        anyhow::Ok((fit(&model, &data, &plan)?.losses, all_values(&model)?))
+    };
+    attempt(1, 1, "broken")?;
+    assert_eq!(attempt(2, 3, "broken")?, attempt(1, 3, "whole")?);
+    Ok(())
+}
+
+#[test]
+fn every_example_is_used_once_an_epoch() -> Result<()> {
+    let seen = Rc::new(std::cell::RefCell::new(Vec::new()));
+    let log = seen.clone();
+    let spy = Function::new(move |x| {
+        log.borrow_mut().extend(x.to_vec()?);
+        Ok(x.clone())
+    });
+    let numbers: Vec<f32> = (0..23).map(|k| k as f32).collect();
+    let data = Split::new(vec![Column::floats(&[1], numbers.clone())])?;
+    let model = Model::new(Sequential(vec![Model::new(spy), linear(1, 1)?]));
+    fit(&model, &data, &Plan { batch: 5, ..Plan::default() })?;
+    let mut seen = seen.take();
+    assert_ne!(seen, numbers, "the examples are shuffled");
+    seen.sort_by(f32::total_cmp);
+    assert_eq!(seen, numbers);
+    Ok(())
+}
+
+#[test]
+fn early_stopping_goes_back_to_the_best_epoch() -> Result<()> {
+    // The validation labels are wrong, so the better the model learns, the worse it scores there.
+    let (model, data) = (small_network()?, sectors(30)?);
+    let wrong = Column::labels((0..30).map(|k| (k / 10 + 1) % 3));
+    let validation = Split::new(vec![data.columns[0].clone(), wrong])?;
+    let (optimizer, patience) = (Optimizer::new(Rule::Adam, 0.05), Some(2));
+    let plan = Plan { epochs: 50, batch: 10, optimizer, validation: Some(validation.clone()), patience, ..Plan::default() };
+    let run = fit(&model, &data, &plan)?;
+    let best = run.best_epoch().expect("a best epoch");
+    assert_eq!(run.epochs.len(), best + 2);
+    assert_eq!(Some(evaluate(&model, &validation, &Objective::default())?), run.epochs[best - 1].validation);
+    Ok(())
+}
+
+#[test]
+fn a_saved_model_keeps_its_ties() -> Result<()> {
+    let (folder, encoder, shared) = (tempfile::tempdir()?, linear(4, 2)?, linear(2, 2)?);
+    let layers = vec![encoder.clone(), shared.clone(), shared, Model::new(Tied::new(&encoder)?)];
+    let (model, path) = (Model::new(Sequential(layers)), folder.path().join("tied.safetensors"));
+    Saved::of_model(&model, None)?.write(&path)?;
+    let loaded = Saved::read(&path)?.model()?.expect("a recipe");
+    assert_eq!(loaded.parameter_count(), 8 + 2 + 4 + 2 + 4);
+    assert_eq!(all_values(&loaded)?, all_values(&model)?);
+    Ok(())
+}
+
+#[test]
+fn a_file_that_does_not_fit_changes_nothing() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("model.safetensors");
+    let two_layers = |outputs| anyhow::Ok(Model::new(Sequential(vec![linear(2, 2)?, linear(2, outputs)?])));
+    Saved::of_model(&two_layers(3)?, None)?.write(&path)?;
+    let other = two_layers(4)?;
+    let before = all_values(&other)?;
+    let error = Saved::read(&path)?.restore(&other.state()).unwrap_err().to_string();
+    assert!(error.contains("`1.weight` has shape [3, 2]") && error.contains("[4, 2]"), "{error}");
+    assert_eq!(all_values(&other)?, before);
+
+    let whole = std::fs::read(&path)?;
+    for length in [0, 7, 40, whole.len() - 1] {
+        std::fs::write(&path, &whole[..length])?;
+        let error = format!("{:#}", Saved::read(&path).err().expect("an error"));
+        assert!(error.contains("model.safetensors") && error.contains("cut short"), "{error}");
+    }
+    Ok(())
+}
