@@ -36,7 +36,10 @@ fn small_network() -> Result<Model> {
 fn sectors(count: usize) -> Result<Split> {
     let angle = |k: usize| std::f32::consts::TAU * (k as f32 + 0.5) / count as f32;
     let points: Vec<f32> = (0..count).flat_map(|k| [angle(k).cos(), angle(k).sin()]).collect();
-    Split::new(vec![Column::floats(&[2], points), Column::labels((0..count).map(|k| 3 * k / count))])
+    Split::new(vec![
+        Column::floats(&[2], points),
+        Column::labels((0..count).map(|k| 3 * k / count)),
+    ])
 }
 
 fn fit(model: &Model, data: &Split, plan: &Plan) -> Result<Run> {
@@ -44,7 +47,12 @@ fn fit(model: &Model, data: &Split, plan: &Plan) -> Result<Run> {
 }
 
 fn all_values(model: &Model) -> Result<Vec<f32>> {
-    Ok(model.state().iter().map(|(_, tensor)| tensor.to_vec()).collect::<Result<Vec<_>>>()?.concat())
+    Ok(model
+        .state()
+        .iter()
+        .map(|(_, tensor)| tensor.to_vec())
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 /// Three steps down w², from w = 1, written out in double precision.
@@ -81,8 +89,10 @@ fn three_steps(rule: Rule, penalty: f64, shrink: f64) -> f32 {
 
 fn optimizers_follow_their_formulas() -> Result<()> {
     use Rule::*;
-    let plain = [Sgd, Momentum, Nesterov, Adagrad, Adadelta, RmsProp, Adam].map(|rule| (rule, 0.0, 0.0));
-    for (rule, penalty, shrink) in plain.into_iter().chain([(Momentum, 0.5, 0.0), (Adam, 0.0, 0.5)]) {
+    let plain =
+        [Sgd, Momentum, Nesterov, Adagrad, Adadelta, RmsProp, Adam].map(|rule| (rule, 0.0, 0.0));
+    for (rule, penalty, shrink) in plain.into_iter().chain([(Momentum, 0.5, 0.0), (Adam, 0.0, 0.5)])
+    {
         let optimizer = Optimizer::new(rule, 0.05);
         optimizer.configure(Settings { penalty, shrink, ..optimizer.settings() })?;
         // The first is longer than a block of the kernel, and the second starts another.
@@ -130,7 +140,16 @@ fn replayed_steps_match_direct_ones_and_the_cpu() -> Result<()> {
         let shift = Function::new(|x| x.add(&Tensor::from_vec([0.1, -0.2], &[2])?));
         let model = Model::new(Sequential(vec![Model::new(shift), small_network()?]));
         let (optimizer, schedule) = (Optimizer::new(Rule::Adam, 0.05), Schedule::Cosine);
-        let plan = Plan { epochs: 6, batch: 8, optimizer, schedule, clip: 0.5, replay, tf32: false, ..Plan::default() };
+        let plan = Plan {
+            epochs: 6,
+            batch: 8,
+            optimizer,
+            schedule,
+            clip: 0.5,
+            replay,
+            tf32: false,
+            ..Plan::default()
+        };
         // 21 examples: the last batch of each epoch is short.
         anyhow::Ok((fit(&model, &sectors(21)?, &plan)?, all_values(&model)?))
     };
@@ -144,10 +163,8 @@ fn replayed_steps_match_direct_ones_and_the_cpu() -> Result<()> {
 }
 
 fn a_step_that_changes_is_not_replayed() -> Result<()> {
-    let bodies: [fn(&Tensor, f32) -> Result<Tensor>; 2] = [
-        |x, calls| x.affine(1.0 + calls / 10.0, 0.0),
-        |x, _| x.affine(1.0, x.mean()?.item()?),
-    ];
+    let bodies: [fn(&Tensor, f32) -> Result<Tensor>; 2] =
+        [|x, calls| x.affine(1.0 + calls / 10.0, 0.0), |x, _| x.affine(1.0, x.mean()?.item()?)];
     for body in bodies {
         let calls = Rc::new(Cell::new(0.0));
         let counter = calls.clone();
@@ -198,11 +215,21 @@ fn early_stopping_goes_back_to_the_best_epoch() -> Result<()> {
     let wrong = Column::labels((0..30).map(|k| (k / 10 + 1) % 3));
     let validation = Split::new(vec![data.columns[0].clone(), wrong])?;
     let (optimizer, patience) = (Optimizer::new(Rule::Adam, 0.05), Some(2));
-    let plan = Plan { epochs: 50, batch: 10, optimizer, validation: Some(validation.clone()), patience, ..Plan::default() };
+    let plan = Plan {
+        epochs: 50,
+        batch: 10,
+        optimizer,
+        validation: Some(validation.clone()),
+        patience,
+        ..Plan::default()
+    };
     let run = fit(&model, &data, &plan)?;
     let best = run.best_epoch().expect("a best epoch");
     assert_eq!(run.epochs.len(), best + 2);
-    assert_eq!(Some(evaluate(&model, &validation, &Objective::default())?), run.epochs[best - 1].validation);
+    assert_eq!(
+        Some(evaluate(&model, &validation, &Objective::default())?),
+        run.epochs[best - 1].validation
+    );
     Ok(())
 }
 
@@ -222,7 +249,8 @@ fn a_saved_model_keeps_its_ties() -> Result<()> {
 fn a_file_that_does_not_fit_changes_nothing() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("model.safetensors");
-    let two_layers = |outputs| anyhow::Ok(Model::new(Sequential(vec![linear(2, 2)?, linear(2, outputs)?])));
+    let two_layers =
+        |outputs| anyhow::Ok(Model::new(Sequential(vec![linear(2, 2)?, linear(2, outputs)?])));
     Saved::of_model(&two_layers(3)?, None)?.write(&path)?;
     let other = two_layers(4)?;
     let before = all_values(&other)?;

@@ -6,11 +6,17 @@ const XOR: &str = "seed(1);  xor = examples([[0, 0], [0, 1], [1, 0], [1, 1]], [0
 
 #[test]
 fn each_shape_of_output_learns_xor() {
-    for ending in ["linear(8, 2)", "linear(8, 2), softmax()", "linear(8, 1)", "linear(8, 1), sigmoid()"] {
+    for ending in
+        ["linear(8, 2)", "linear(8, 2), softmax()", "linear(8, 1)", "linear(8, 1), sigmoid()"]
+    {
         for loss in ["()", "\"mse\""] {
             let model = format!("net = sequential([linear(2, 8), tanh(), {ending}]);");
             let fit = format!("train(net, xor, epochs=150, optimizer=adam(0.05), loss={loss});");
-            assert_eq!(output(&[XOR, &model, &fit, "accuracy(net, xor) == 1"]), "true", "{ending} {loss}");
+            assert_eq!(
+                output(&[XOR, &model, &fit, "accuracy(net, xor) == 1"]),
+                "true",
+                "{ending} {loss}"
+            );
         }
     }
 }
@@ -36,7 +42,10 @@ fn a_frozen_layer_stays_as_it_is() {
 fn a_diverging_run_names_the_step() {
     let fit = "train(linear(2, 1), xor, epochs=500, optimizer=sgd(100), loss=\"mse\")";
     let message = error(&format!("{XOR} {fit}"));
-    assert!(message.contains("the loss became inf at step") && message.contains("learning rate"), "{message}");
+    assert!(
+        message.contains("the loss became inf at step") && message.contains("learning rate"),
+        "{message}"
+    );
 }
 
 #[test]
