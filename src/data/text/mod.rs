@@ -12,7 +12,6 @@ pub mod vocabulary;
 use anyhow::{Result, anyhow};
 
 pub use bleu::Bleu;
-pub use questions::tokenize_question;
 pub use vocabulary::Vocabulary;
 
 use super::catalogue::{Download, Entry};

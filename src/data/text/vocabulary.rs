@@ -6,6 +6,9 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+use super::questions::tokenize_question;
+use super::{english, japanese};
+
 /// Fills a row after its sentence has ended.
 pub const PADDING: usize = 0;
 /// Stands for every word that has no id of its own.
@@ -65,6 +68,28 @@ impl Vocabulary {
         self.words.get(id).map_or(RESERVED[UNKNOWN], String::as_str)
     }
 
+    /// Splits a typed sentence, Japanese or English, and spells its words as this vocabulary does.
+    pub fn split(&self, text: &str) -> Result<Vec<String>> {
+        let is_japanese = text.chars().any(japanese::is_japanese);
+        let typed = match is_japanese {
+            true => japanese::tokenize(text)?,
+            false => english::tokenize(&text.replace('’', "'")),
+        };
+        let knows = |word: &String| self.ids.contains_key(word);
+        let mut words = Vec::new();
+        for word in typed {
+            // Corpora differ from keyboards: Tanaka writes ３ and ？, and TREC takes "what's" apart.
+            let respelled = match (knows(&word), is_japanese) {
+                (true, _) => Vec::new(),
+                (false, true) => japanese::tokenize(&japanese::widen_ascii(&word))?,
+                (false, false) => tokenize_question(&word)?,
+            };
+            let is_better = !respelled.is_empty() && respelled.iter().all(knows);
+            words.extend(if is_better { respelled } else { vec![word] });
+        }
+        Ok(words)
+    }
+
     pub fn encode(&self, words: &[String]) -> Vec<usize> {
         words.iter().map(|word| self.id(word)).collect()
     }
@@ -96,6 +121,15 @@ mod tests {
         assert_eq!(vocabulary.word(99), "<unk>");
         assert!(Vocabulary::new(vocabulary.words().clone()).is_ok());
         assert!(Vocabulary::new(tokenize("a b c d").into()).is_err());
+    }
+
+    #[test]
+    fn typed_words_are_respelled_only_into_known_ones() -> Result<()> {
+        let known = ["３ 時 ？ what ' s don't".split(' ').map(String::from).collect::<Vec<_>>()];
+        let vocabulary = Vocabulary::count(known.iter().map(Vec::as_slice), 99);
+        assert_eq!(vocabulary.split("3時?7")?, ["３", "時", "？", "7"]);
+        assert_eq!(vocabulary.split("What’s don't it's")?, ["what", "'", "s", "don't", "it's"]);
+        Ok(())
     }
 
     #[test]

@@ -1,10 +1,52 @@
-//! Layers for sequences.
+//! Layers for sentences, and the translator.
+//!
+//! An [`Embedding`] measures the sentences that it is given and leaves their lengths in the
+//! [`Pass`](super::Pass), where the layers after it find them.
+
+mod embedding;
+mod layers;
+mod recurrent;
+pub mod reference;
+mod search;
+#[cfg(test)]
+mod tests;
+mod translation;
+mod translator;
 
 use anyhow::Result;
 
+pub use embedding::Embedding;
+pub use layers::{Conv1d, Highway, MaxOverTime};
+pub use recurrent::{Reading, Recurrent};
+pub use translation::Translation;
+pub use translator::{Design, Translator};
+
 use super::{Model, Recipe};
+use crate::data::text::Vocabulary;
+use crate::tensor::sequence::Cell;
 
 /// Makes the layer that a saved recipe describes, if it is one of these.
-pub fn rebuild(_recipe: &Recipe, _parts: &[Model]) -> Result<Option<Model>> {
-    Ok(None)
+pub fn rebuild(recipe: &Recipe, _parts: &[Model]) -> Result<Option<Model>> {
+    let size = |index| recipe.setting::<usize>(index);
+    let recurrent = |cell| {
+        let reading = recipe.setting::<Option<Reading>>(2)?.unwrap_or_default();
+        Recurrent::new(cell, size(0)?, size(1)?, reading)
+    };
+    let vocabulary = |index| Vocabulary::new(recipe.setting::<Vec<String>>(index)?.into());
+    Ok(Some(match recipe.kind.as_str() {
+        "embedding" => {
+            let update = recipe.setting::<Option<_>>(2)?.unwrap_or_default();
+            Model::new(Embedding::new(size(0)?, size(1)?, 1.0, update)?)
+        }
+        "rnn" => Model::new(recurrent(Cell::Rnn)?),
+        "lstm" => Model::new(recurrent(Cell::Lstm)?),
+        "gru" => Model::new(recurrent(Cell::Gru)?),
+        "conv1d" => Model::new(Conv1d::new(size(0)?, size(1)?, &recipe.setting::<Vec<_>>(2)?)?),
+        "max_over_time" => Model::new(MaxOverTime),
+        "highway" => Model::new(Highway::new(size(0)?)?),
+        "translator" => {
+            Model::new(Translator::new(recipe.setting(0)?, vocabulary(1)?, vocabulary(2)?)?)
+        }
+        _ => return Ok(None),
+    }))
 }
