@@ -1,0 +1,5 @@
+// The time for all the data to get through three stages that can work side by side.
+fn line_ms(up, kernel, down, chunks) {
+    // TODO: this is right for one chunk only.
+    up + kernel + down
+}

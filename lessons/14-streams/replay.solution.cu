@@ -1,0 +1,12 @@
+// Copies the batch that *step calls for. `data` holds `batches` of them, each of `size` floats.
+__global__ void take_batch(const float* data, float* batch, int size, int batches,
+                           const int* step) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int number = *step % batches;
+    if (i < size) batch[i] = data[number * size + i];
+}
+
+// Launched with one thread.
+__global__ void advance(int* step) {
+    *step += 1;
+}

@@ -1,0 +1,34 @@
+// Squares n numbers on the GPU, and prints a checksum.
+#include <stdio.h>
+#include <stdlib.h>
+
+__global__ void square(int* x, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] *= x[i];
+}
+
+int main(int argc, char** argv) {
+    int n = atoi(argv[1]);
+    srand(atoi(argv[2]));
+    size_t bytes = n * sizeof(int);
+    cudaStream_t stream;
+    cudaStreamCreate(&stream);
+
+    int *host, *device;
+    cudaMallocHost(&host, bytes);
+    cudaMalloc(&device, bytes);
+    for (int i = 0; i < n; i++) host[i] = 2 + rand() % 9;
+
+    cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream);
+    square<<<(n + 255) / 256, 256, 0, stream>>>(device, n);
+    cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream);
+    cudaStreamSynchronize(stream);
+
+    int checksum = 0;
+    for (int i = 0; i < n; i++) checksum = (31 * checksum + host[i]) % 9973;
+    printf("%d\n", checksum);
+
+    cudaFreeHost(host);
+    cudaFree(device);
+    cudaStreamDestroy(stream);
+}
