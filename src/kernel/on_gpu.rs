@@ -158,7 +158,8 @@ fn rerun(
         ..LaunchOptions::default()
     };
     let (_, _, mut outcome) = on_sim::rehearse(kernel, shape, bound, options)?;
-    outcome.diagnostics.retain(|found| found.is_error());
+    let is_conclusive = was_endless || !outcome.hit_step_limit;
+    outcome.diagnostics.retain(|found| found.is_error() && is_conclusive);
     Ok(outcome.diagnostics)
 }
 

@@ -54,6 +54,8 @@ pub fn summary(kernel: &Kernel, gpu: Option<&'static Gpu>) -> Result<Table> {
              and {} bytes of shared memory a block.",
             needs.registers, needs.local_bytes, needs.shared_bytes
         ));
+    } else if let bytes @ 1.. = kernel.reading().program.shared_bytes(prototype) {
+        table.note(format!("It declares {bytes} bytes of shared memory a block."));
     }
     table.note(format!("A block can have up to {max_threads} threads."));
     if let Some(refusal) = kernel.reading().refusal.as_ref().and_then(|refusal| refusal.0.first()) {

@@ -76,6 +76,7 @@ impl Code {
         let options = CompileOptions {
             include_dir: self.folder.clone(),
             instantiate: self.instance.iter().cloned().collect(),
+            prelude: self.prelude.clone(),
             ..CompileOptions::default()
         };
         sim::compile(&self.main, &options)
