@@ -1,0 +1,240 @@
+//! The meaning of a program: names, types, overloads, templates and constants.
+//!
+//! C++ cannot be parsed without knowing which names are types, so the parser and the checker are
+//! two sides of one [`Compiler`]. The parser recognises a construct and calls a method from here
+//! to build its typed tree.
+
+mod aggregate;
+mod body;
+mod call;
+mod cast;
+mod conditional;
+mod conversion;
+mod deduce;
+mod evaluate;
+mod execute;
+pub mod function;
+mod initialize;
+mod member;
+mod operator;
+mod overload;
+mod record;
+pub mod scope;
+mod special;
+pub mod template;
+mod undeclared;
+pub mod value;
+pub mod variable;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::library::Library;
+use super::parse::Flow;
+use super::prelude::*;
+pub use initialize::fill;
+use scope::Scope;
+pub use special::MemberInitializer;
+use template::{LateDefinition, Template};
+
+pub struct Compiler {
+    pub unit: Unit,
+    /// Those of the built-in headers, then the program's.
+    pub tokens: Rc<[Token]>,
+    pub library: &'static Library,
+    pub context: Context,
+    pub flow: Flow,
+    pub scopes: Vec<Scope>,
+    pub enum_scopes: Vec<ScopeId>,
+    pub templates: Vec<Template>,
+    pub late_definitions: FxHashMap<Name, Vec<LateDefinition>>,
+    /// The instances of function templates, by home, name and arguments.
+    pub function_instances: FxHashMap<(ScopeId, Name, Vec<Argument>), Vec<FunctionId>>,
+    /// Functions whose bodies are wanted.
+    pub wanted: VecDeque<FunctionId>,
+    /// Member functions written inside a class, whose bodies wait for its end.
+    pub inline_members: Vec<FunctionId>,
+    pub startup: Vec<Stmt>,
+    pub strings: FxHashMap<Vec<u8>, GlobalId>,
+    pub virtual_tables: FxHashMap<RecordId, GlobalId>,
+    /// Where the built-in declarations that have been read begin.
+    pub built_ins_read: FxHashSet<usize>,
+    /// Function bodies as the host sees them, where `__CUDA_ARCH__` makes a difference.
+    pub host_bodies: FxHashMap<Span, Tokens>,
+    pub missing_headers: Vec<String>,
+    /// Whether any parameter pack exists, so that lists must be searched for `...`.
+    pub has_packs: bool,
+    pub spent: Spent,
+}
+
+/// Where the compiler is. It is saved and restored whenever other tokens are read in between.
+#[derive(Clone, Copy)]
+pub struct Context {
+    /// The next token, and the end of those being read.
+    pub at: usize,
+    pub end: usize,
+    pub scope: ScopeId,
+    pub function: FunctionId,
+    /// Inside `sizeof` or `decltype`, where nothing runs.
+    pub is_unevaluated: bool,
+    /// Inside template arguments, where `>` is no operator.
+    pub stops_at_angle: bool,
+    pub is_extern_c: bool,
+    /// Which member of a pack is being expanded.
+    pub pack_index: Option<usize>,
+    pub nesting: usize,
+    pub template_depth: usize,
+}
+
+/// What counts towards the limits of a whole program.
+#[derive(Default)]
+pub struct Spent {
+    pub tokens: usize,
+    pub constant_steps: usize,
+    pub constant_bytes: usize,
+}
+
+impl Compiler {
+    /// The namespace of the built-in headers. The program's own global names hide what is in it.
+    pub const BUILT_IN: ScopeId = ScopeId(0);
+    pub const GLOBAL: ScopeId = ScopeId(1);
+
+    /// `own` are the program's tokens, which get the positions after the library's.
+    pub fn new(library: &'static Library, own: &[Token]) -> Self {
+        let mut unit = Unit::default();
+        let startup = Function::new("startup", Span::BUILT_IN, Self::GLOBAL, Type::INT);
+        unit.add_function(Function { is_started: true, ..startup });
+        let mut built_in = Scope::new(None, ScopeKind::Namespace(""));
+        built_in.library = Some(&library.root);
+        let mut global = Scope::new(None, ScopeKind::Namespace(""));
+        global.usings.push(Self::BUILT_IN);
+        Self {
+            unit,
+            tokens: [&library.tokens, own].concat().into(),
+            library,
+            context: Context {
+                at: 0,
+                end: 0,
+                scope: Self::GLOBAL,
+                function: Unit::STARTUP,
+                is_unevaluated: false,
+                stops_at_angle: false,
+                is_extern_c: false,
+                pack_index: None,
+                nesting: 0,
+                template_depth: 0,
+            },
+            flow: Flow::default(),
+            scopes: vec![built_in, global],
+            enum_scopes: Vec::new(),
+            templates: Vec::new(),
+            late_definitions: FxHashMap::default(),
+            function_instances: FxHashMap::default(),
+            wanted: VecDeque::new(),
+            inline_members: Vec::new(),
+            startup: Vec::new(),
+            strings: FxHashMap::default(),
+            virtual_tables: FxHashMap::default(),
+            built_ins_read: FxHashSet::default(),
+            host_bodies: FxHashMap::default(),
+            missing_headers: Vec::new(),
+            has_packs: false,
+            spent: Spent::default(),
+        }
+    }
+
+    pub fn show(&self, ty: &Type) -> String {
+        self.unit.show(ty)
+    }
+
+    /// The function being checked.
+    pub fn current(&self) -> &Function {
+        &self.unit[self.context.function]
+    }
+
+    /// Runs `work`, then puts the context back as it was, position included.
+    pub fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let saved = self.context;
+        let result = work(self);
+        self.context = saved;
+        result
+    }
+
+    /// Runs `work`, then puts the context back, except that what was read stays read.
+    pub fn within<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let saved = self.context;
+        let result = work(self);
+        self.context = Context { at: self.context.at, ..saved };
+        result
+    }
+
+    pub fn unevaluated<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.within(|this| {
+            this.context.is_unevaluated = true;
+            work(this)
+        })
+    }
+
+    /// Reads tokens that were put aside, as part of the current function.
+    pub fn replay<T>(
+        &mut self,
+        deferred: Deferred,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.aside(|this| {
+            this.context.at = deferred.tokens.start;
+            this.context.end = deferred.tokens.end;
+            this.context.scope = deferred.scope;
+            this.context.stops_at_angle = false;
+            this.nested(read)
+        })
+    }
+
+    /// Reads a declaration that was put aside, which has nothing to do with the current function.
+    pub fn replay_declaration<T>(
+        &mut self,
+        deferred: Deferred,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.replay(deferred, |this| {
+            this.context.function = Unit::STARTUP;
+            this.context.is_unevaluated = false;
+            this.context.is_extern_c = false;
+            this.context.pack_index = None;
+            read(this)
+        })
+    }
+
+    /// Makes the startup function end by calling `main`. Returns whether there is a `main`.
+    pub fn call_main(&mut self) -> Result<bool> {
+        let own = self.scopes[Self::GLOBAL.0].names.get("main");
+        let Some(Entity::Functions(overloads)) = own else { return Ok(false) };
+        let Some(&Overload::Function(main)) = overloads.first() else { return Ok(false) };
+        let (span, types) = (self.unit[main].span, self.unit[main].parameter_types());
+        let mut arguments =
+            vec![self.local_expr(LocalId(0), span), self.local_expr(LocalId(1), span)];
+        if !matches!(&types[..], [] | [Type { kind: Kind::Integer(_), .. }, _]) {
+            fail!(span, "`main` takes either nothing or `(int argc, char** argv)`");
+        }
+        arguments.truncate(types.len());
+        let arguments = arguments.into_iter().map(Expr::loaded).collect();
+        let result = self.unit[main].result.clone();
+        let mut status = Expr::value(ExprKind::Call(Call::direct(main, arguments)), result, span);
+        if status.ty != Type::INT {
+            status = status.then(Expr::constant(0, Type::INT, span));
+        }
+        self.startup.push(Stmt::Return(Some(status), span));
+        self.unit[Unit::STARTUP].body = Some(std::mem::take(&mut self.startup).into());
+        Ok(true)
+    }
+
+    /// Gives the startup function the parameters that it passes on to `main`.
+    pub fn declare_startup_parameters(&mut self) {
+        for ty in [Type::INT, Type::CHAR.pointer().pointer()] {
+            self.add_local("", Span::BUILT_IN, ty.clone());
+            self.unit[Unit::STARTUP].parameters.push(function::unnamed_parameter(ty));
+        }
+    }
+}

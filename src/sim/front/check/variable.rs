@@ -1,0 +1,315 @@
+//! Defining variables: where each one lives, and when it gets its first value.
+
+use super::initialize::fill;
+use super::value::{converted, operation};
+use crate::sim::bytecode::{BinaryOp, Storage};
+use crate::sim::front::parse::{Declarator, Specifiers};
+use crate::sim::front::prelude::*;
+
+pub enum Initializer {
+    None,
+    /// `= value` or `{values}`.
+    Copy(Expr),
+    /// `(arguments)`.
+    Direct(Vec<Expr>),
+}
+
+impl Compiler {
+    pub fn apply_initializer(
+        &mut self,
+        ty: &Type,
+        initializer: Initializer,
+        span: Span,
+    ) -> Result<Expr> {
+        match initializer {
+            Initializer::None => self.default_initialize(ty, span),
+            Initializer::Copy(value) => self.initialize(ty, value),
+            Initializer::Direct(arguments) => {
+                let mut value = self.direct_initialize(ty, arguments, span)?;
+                self.order_arguments(&mut value);
+                Ok(value)
+            }
+        }
+    }
+
+    /// The language leaves the order of arguments open. Host code gets that of g++, so that
+    /// `make_float2(rand(), rand())` gives what it gives with nvcc on Linux.
+    pub fn order_arguments(&self, call: &mut Expr) {
+        match &mut call.kind {
+            _ if self.current().space != Space::Host => {}
+            ExprKind::Construct(call) => call.reversed_from = Some(0),
+            ExprKind::Call(Call { callee: Callee::Direct(function), reversed_from, .. }) => {
+                *reversed_from = Some(usize::from(self.unit[*function].owner.is_some()));
+            }
+            _ => {}
+        }
+    }
+
+    /// Defines a variable. `read` gives its initialiser, and may already mention the variable.
+    pub fn define_variable(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: Declarator,
+        read: impl FnOnce(&mut Self) -> Result<Initializer>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let Declarator { name, span, .. } = declarator;
+        let mut ty = declarator.ty.qualified(specifiers.traits.is_constexpr, false);
+        if let Some(length) = declarator.variable_length {
+            return self.define_variable_array(name, span, &ty, length, read, out);
+        }
+        let variable = self.declare_variable(specifiers, &declarator, &ty)?;
+        let initializer = read(self)?;
+        if ty.has_auto() {
+            ty = self.deduce_variable(&ty, &initializer, span)?;
+        }
+        match variable {
+            Entity::Global(global) => self.define_global(global, specifiers, ty, initializer, out),
+            Entity::Local(_, local) => {
+                let value = self.apply_initializer(&ty, initializer, span)?;
+                self.define_local(local, ty, value, out)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn deduce_variable(
+        &mut self,
+        ty: &Type,
+        initializer: &Initializer,
+        span: Span,
+    ) -> Result<Type> {
+        match initializer {
+            Initializer::Copy(value) => self.deduce_auto(ty, value),
+            Initializer::Direct(values) if values.len() == 1 => self.deduce_auto(ty, &values[0]),
+            _ => fail!(span, "`auto` needs one value to take its type from"),
+        }
+    }
+
+    fn declare_variable(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        ty: &Type,
+    ) -> Result<Entity> {
+        let Declarator { name, span, .. } = *declarator;
+        let Some(storage) = self.storage_for(specifiers, ty, span)? else {
+            let local = self.add_local(name, span, ty.clone());
+            self.unit[self.context.function].locals[local.0].align = specifiers.align;
+            let entity = Entity::Local(self.context.function, local);
+            self.declare(name, span, entity.clone())?;
+            return Ok(entity);
+        };
+        let is_outer = specifiers.is_extern && storage != Storage::DynamicShared;
+        let home = declarator.qualifier.unwrap_or(if is_outer {
+            self.namespace_of(self.home())
+        } else {
+            self.home()
+        });
+        if let Some(&Entity::Global(earlier)) = self.scopes[home.0].names.get(name) {
+            let known = &self.unit[earlier];
+            let is_repeat =
+                !known.is_defined || specifiers.is_extern || declarator.qualifier.is_some();
+            if is_repeat && known.ty.decayed() == ty.decayed() {
+                return Ok(Entity::Global(earlier));
+            }
+        }
+        let global = self.add_global(name, span, ty.clone(), storage);
+        (self.unit[global].is_defined, self.unit[global].align) = (false, specifiers.align);
+        self.declare(name, span, Entity::Global(global))?;
+        Ok(Entity::Global(global))
+    }
+
+    /// `None` for a variable that lives in its function's frame.
+    fn storage_for(
+        &self,
+        specifiers: &Specifiers,
+        ty: &Type,
+        span: Span,
+    ) -> Result<Option<Storage>> {
+        let is_in_function = self.kind_of(self.home()) == ScopeKind::Block;
+        let is_table = specifiers.traits.is_constexpr && ty.scalar().is_none() && !ty.has_auto();
+        Ok(match (specifiers.storage, specifiers.space) {
+            (Some(Storage::Shared), _) if self.is_host_only() => {
+                fail!(
+                    span,
+                    "a `__shared__` variable belongs in a kernel or a `__device__` function"
+                )
+            }
+            (Some(Storage::Shared), _) if specifiers.is_extern => Some(Storage::DynamicShared),
+            (Some(storage), _) => Some(storage),
+            (None, Some(Space::Device)) => Some(Storage::Device),
+            _ if is_in_function && !(specifiers.is_static || specifiers.is_extern || is_table) => {
+                None
+            }
+            _ if specifiers.traits.is_constexpr => Some(Storage::Literal),
+            _ if is_in_function && self.current().space != Space::Host => {
+                Some(if ty.is_const { Storage::Literal } else { Storage::Device })
+            }
+            _ => Some(Storage::Host),
+        })
+    }
+
+    pub fn define_local(
+        &mut self,
+        local: LocalId,
+        ty: Type,
+        mut value: Expr,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let ty = if ty.element().is_some() { value.ty.qualified_like(&ty) } else { ty };
+        let span = self.current().locals[local.0].span;
+        self.require_complete(&ty, span)?;
+        let may_be_known =
+            ty.is_const && !ty.is_volatile && ty.scalar().is_some() && !value.leaves_unset();
+        let constant = if may_be_known { tolerate(self.constant_value(&value))? } else { None };
+        if let Some(bits) = constant {
+            value = Expr::constant(bits, value.ty, value.span);
+        }
+        let variable = &mut self.unit[self.context.function].locals[local.0];
+        (variable.ty, variable.constant) = (ty.clone(), constant);
+        let cleanup = if ty.is_reference() {
+            take_cleanup(&mut value)
+        } else {
+            self.destruction(self.local_expr(local, span))?
+        };
+        out.push(Stmt::Declare { local, value });
+        out.extend(cleanup.map(Stmt::Defer));
+        Ok(())
+    }
+
+    /// Defines a variable that the program does not name, and returns its place.
+    pub fn define_hidden(&mut self, ty: &Type, value: Expr, out: &mut Vec<Stmt>) -> Result<Expr> {
+        let (span, ty) = (value.span, self.deduce_auto(ty, &value)?);
+        let local = self.add_local("", span, ty.clone());
+        let value = self.initialize(&ty, value)?;
+        self.define_local(local, ty, value, out)?;
+        Ok(self.local_expr(local, span))
+    }
+
+    fn define_global(
+        &mut self,
+        id: GlobalId,
+        specifiers: &Specifiers,
+        ty: Type,
+        initializer: Initializer,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let (span, storage) = (self.unit[id].span, self.unit[id].storage);
+        let is_given = !matches!(initializer, Initializer::None);
+        if matches!(storage, Storage::Shared | Storage::DynamicShared) {
+            if is_given {
+                return Err(Error::new(span, "a `__shared__` variable cannot have an initialiser")
+                    .help("let one thread set it, then call `__syncthreads()`"));
+            }
+            self.unit[id].is_defined = true;
+            return self
+                .require_complete(if specifiers.is_extern { ty.innermost() } else { &ty }, span);
+        }
+        let is_in_class = self.class_of(self.home()).is_some() && !specifiers.is_inline;
+        if !is_given && (specifiers.is_extern || is_in_class || self.unit[id].is_defined) {
+            return Ok(());
+        }
+        let value = self.apply_initializer(&ty, initializer, span)?;
+        let ty = if ty.element().is_some() { value.ty.qualified_like(&ty) } else { ty };
+        self.require_complete(&ty, span)?;
+        (self.unit[id].ty, self.unit[id].is_defined) = (ty.clone(), true);
+        let place = Expr::lvalue(ExprKind::Global(id), ty.clone(), span);
+        let is_on_host = matches!(storage, Storage::Host | Storage::Literal);
+        match self.constant_bytes(&value) {
+            Ok(_) if value.leaves_unset() => {}
+            Ok(bytes) => {
+                self.unit[id].initial = Some(bytes);
+                if storage == Storage::Host && ty.is_const && ty.scalar().is_some() {
+                    self.unit[id].storage = Storage::Literal;
+                }
+            }
+            Err(error) if error.is_fatal() => return Err(error),
+            Err(error) if !is_on_host || specifiers.traits.is_constexpr => {
+                return Err(error.label(span, "this needs its value before the program runs"));
+            }
+            Err(_) => self.initialize_when_reached(place.clone(), value, storage, out),
+        }
+        if storage == Storage::Host && self.context.function == Unit::STARTUP {
+            let cleanup = self.destruction(place)?;
+            self.startup.extend(cleanup.map(Stmt::Defer));
+        }
+        Ok(())
+    }
+
+    /// A global is initialised before `main`, and a function's `static` when first reached.
+    fn initialize_when_reached(
+        &mut self,
+        place: Expr,
+        value: Expr,
+        storage: Storage,
+        out: &mut Vec<Stmt>,
+    ) {
+        let span = place.span;
+        if self.context.function == Unit::STARTUP {
+            return self.startup.push(Stmt::Expr(place.initialize(value)));
+        }
+        if let (ExprKind::Global(global), Storage::Literal) = (&place.kind, storage) {
+            self.unit[*global].storage = Storage::Host;
+        }
+        let guard = self.add_global("", span, Type::BOOL, Storage::Host);
+        let guard = self.global_expr(guard, span);
+        let set = guard.clone().initialize(Expr::constant(1, Type::BOOL, span));
+        let no = vec![Stmt::Expr(set), Stmt::Expr(place.initialize(value))];
+        out.push(Stmt::If { condition: guard.loaded(), yes: Vec::new(), no });
+    }
+
+    /// `float a[n];`, which g++ allows in host code. It lives on the heap until its block ends.
+    fn define_variable_array(
+        &mut self,
+        name: Name,
+        span: Span,
+        ty: &Type,
+        length: Expr,
+        read: impl FnOnce(&mut Self) -> Result<Initializer>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let Some(element) = ty.element() else {
+            return Err(Error::unsupported(length.span, "this use of an array of variable length"));
+        };
+        let first = match read(self)? {
+            Initializer::None => self.default_initialize(element, span)?,
+            _ => {
+                return Err(Error::unsupported(
+                    span,
+                    "an initialiser for an array of variable length",
+                ));
+            }
+        };
+        if self.unit.record_within(element).is_some_and(|record| record.destructor.is_some()) {
+            return Err(Error::unsupported(
+                span,
+                "a variable-length array of objects with destructors",
+            ));
+        }
+        let length = converted(length, &Type::SIZE);
+        let length = self.define_hidden(&Type::SIZE, length, out)?.loaded();
+        let stride = Expr::constant(self.unit.size_of(element), Type::SIZE, span);
+        let bytes = operation(BinaryOp::Mul, length.clone(), stride, span);
+        let memory = self.call_built_in("malloc", vec![bytes], span)?;
+        let local = self.add_local(name, span, ty.reference());
+        self.declare(name, span, Entity::Local(self.context.function, local))?;
+        out.push(Stmt::Declare { local, value: memory });
+        let array = self.local_expr(local, span);
+        let address = converted(array.clone().address(), &Type::VOID.pointer());
+        out.push(Stmt::Defer(self.call_built_in("free", vec![address], span)?));
+        if !first.leaves_unset() {
+            out.push(Stmt::Expr(array.initialize(fill(first, length, ty))));
+        }
+        Ok(())
+    }
+}
+
+/// A temporary that a reference is bound to lives as long as the reference does.
+fn take_cleanup(address: &mut Expr) -> Option<Expr> {
+    match &mut address.kind {
+        ExprKind::AddressOf(place) | ExprKind::Field { object: place, .. } => take_cleanup(place),
+        ExprKind::Temporary { cleanup, .. } => cleanup.take().map(|cleanup| *cleanup),
+        _ => None,
+    }
+}

@@ -1,0 +1,328 @@
+//! Declarations, in namespaces, classes and blocks alike.
+
+use super::{Declarator, Specifiers};
+use crate::sim::front::check::variable::Initializer;
+use crate::sim::front::prelude::*;
+use crate::sim::front::unit::Field;
+
+impl Compiler {
+    /// Reads the declarations of a whole program.
+    pub fn parse_program(&mut self, tokens: Tokens) -> Result<()> {
+        self.replay(Deferred { tokens, scope: Self::GLOBAL }, |this| {
+            this.parse_declarations()?;
+            if !this.at_end() {
+                fail!(this.peek().span, "this `}}` closes nothing");
+            }
+            Ok(())
+        })
+    }
+
+    fn parse_declarations(&mut self) -> Result<()> {
+        while !self.at_end() && !self.at("}") {
+            self.parse_outer_declaration()?;
+            while !self.inline_members.is_empty() {
+                std::mem::take(&mut self.inline_members)
+                    .into_iter()
+                    .try_for_each(|member| self.check_body(member))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A declaration outside any function.
+    pub fn parse_outer_declaration(&mut self) -> Result<()> {
+        self.spend(0)?;
+        if self.at("inline") && self.peek_at(1).text == "namespace" {
+            self.advance();
+        }
+        match self.peek().text {
+            "template" => self.parse_template(),
+            "extern" if self.peek_at(1).text == "template" => self.skip_declaration(),
+            "extern" if self.peek_at(1).kind == TokenKind::String => {
+                self.nested(Self::parse_linkage)
+            }
+            "if" | "for" | "while" | "return" | "do" | "switch" | "else" => {
+                Err(Error::new(self.peek().span, "a statement must be inside a function")
+                    .help("look for an extra `}` above"))
+            }
+            _ => self.parse_declaration(&mut Vec::new()),
+        }
+    }
+
+    pub fn skip_declaration(&mut self) -> Result<()> {
+        self.context.at = self.find_ahead(&[";"]);
+        self.expect(";").map(drop)
+    }
+
+    /// Statements that initialise local variables are added to `out`.
+    pub fn parse_declaration(&mut self, out: &mut Vec<Stmt>) -> Result<()> {
+        match self.peek().text {
+            ";" => self.expect(";").map(drop),
+            "namespace" => self.nested(Self::parse_namespace),
+            "using" => self.parse_using(),
+            "static_assert" => self.parse_static_assert(),
+            _ => self.parse_simple_declaration(out),
+        }
+    }
+
+    fn parse_linkage(&mut self) -> Result<()> {
+        self.advance();
+        self.within(|this| {
+            this.context.is_extern_c = this.advance().text == "\"C\"";
+            if this.at("{") {
+                this.bracketed("{", "}", Self::parse_declarations)
+            } else {
+                this.parse_outer_declaration()
+            }
+        })
+    }
+
+    fn parse_namespace(&mut self) -> Result<()> {
+        let is_inline = self.previous().text == "inline";
+        self.advance();
+        if self.peek_at(1).text == "=" {
+            let alias = self.identifier()?;
+            self.advance();
+            let target = self.parse_name()?;
+            let target = self.scope_named(target)?;
+            self.bind(self.home(), alias.text, Entity::Namespace(target));
+            return self.expect(";").map(drop);
+        }
+        self.within(|this| {
+            // What an unnamed namespace holds is simply part of the one around it.
+            while let Some(name) = this.eat_identifier() {
+                let outer = this.home();
+                this.context.scope = match this.lookup_in(outer, name.text)? {
+                    Some(Entity::Namespace(known))
+                        if this.scopes[known.0].parent == Some(outer) || name.text == "std" =>
+                    {
+                        known
+                    }
+                    _ => {
+                        let scope = this.new_scope(outer, ScopeKind::Namespace(name.text));
+                        this.declare(name.text, name.span, Entity::Namespace(scope))?;
+                        this.scopes[outer.0].usings.extend(is_inline.then_some(scope));
+                        scope
+                    }
+                };
+                this.eat("::");
+            }
+            this.bracketed("{", "}", Self::parse_declarations)
+        })
+    }
+
+    fn parse_using(&mut self) -> Result<()> {
+        self.advance();
+        let home = self.home();
+        if self.eat("namespace") {
+            let target = self.parse_name()?;
+            let target = self.scope_named(target)?;
+            self.scopes[home.0].usings.push(target);
+        } else if self.peek_at(1).text == "=" {
+            let name = self.identifier()?;
+            self.advance();
+            let ty = self.parse_type()?;
+            self.declare(name.text, name.span, Entity::Type(ty))?;
+        } else {
+            self.eat("typename");
+            let found = self.parse_name()?;
+            let base = found.qualifier.and_then(|scope| self.class_of(scope));
+            match (found.entity, self.class_of(home).zip(base)) {
+                (_, Some((record, base))) if found.name == CONSTRUCTOR => {
+                    self.inherit_constructors(record, base)
+                }
+                (Some(Entity::Functions(overloads)), _) => {
+                    self.add_overloads(home, found.name, &overloads)
+                }
+                (Some(entity), _) => self.bind(home, found.name, entity),
+                (None, _) => return Err(self.undeclared(found.name, found.span, found.qualifier)),
+            }
+        }
+        self.expect(";").map(drop)
+    }
+
+    fn parse_static_assert(&mut self) -> Result<()> {
+        self.advance();
+        let mut arguments = self.parse_arguments()?.into_iter();
+        let Some(condition) = arguments.next() else {
+            fail!(self.previous().span, "`static_assert` needs a condition")
+        };
+        let span = condition.span;
+        if !self.constant_condition(condition)? {
+            let reason = arguments.next().and_then(|text| {
+                self.literal_bytes(&text)
+                    .map(|bytes| format!(": {}", String::from_utf8_lossy(bytes)))
+            });
+            fail!(
+                span,
+                "this `static_assert` fails{}",
+                reason.unwrap_or_default().trim_end_matches('\0')
+            );
+        }
+        self.expect(";").map(drop)
+    }
+
+    fn parse_simple_declaration(&mut self, out: &mut Vec<Stmt>) -> Result<()> {
+        let specifiers = self.parse_specifiers()?;
+        if specifiers.ty.is_none() && !self.at_name() && !self.at("~") {
+            return Err(self.unexpected("a declaration"));
+        }
+        if self.eat(";") {
+            return self.declare_anonymous_member(&specifiers);
+        }
+        loop {
+            if self.within(|this| this.parse_one_declarator(&specifiers, out))? {
+                return Ok(());
+            }
+            if !self.eat(",") {
+                return self.expect(";").map(drop);
+            }
+        }
+    }
+
+    /// Returns whether it was a function with its body, which ends the declaration.
+    fn parse_one_declarator(
+        &mut self,
+        specifiers: &Specifiers,
+        out: &mut Vec<Stmt>,
+    ) -> Result<bool> {
+        let (specifiers, declarator) = self.parse_named_declarator(specifiers)?;
+        let Declarator { name, span, .. } = declarator;
+        let class = self.class_of(self.home());
+        if specifiers.is_typedef {
+            let ty = self.fixed_type(declarator)?;
+            self.name_unnamed(&ty, name);
+            self.declare(name, span, Entity::Type(ty))?;
+        } else if declarator.ty.signature().is_some() {
+            return self.parse_function(&specifiers, &declarator);
+        } else if let Some(record) = class.filter(|_| !specifiers.is_static) {
+            self.parse_field(record, &specifiers, declarator)?;
+        } else if name.is_empty() {
+            let names = self.parse_binding_names()?;
+            let value = self.parse_initializer()?;
+            self.define_bindings(&declarator.ty, &names, value, out)?;
+        } else {
+            self.define_variable(&specifiers, declarator, Self::parse_initializer, out)?;
+        }
+        Ok(false)
+    }
+
+    /// A declarator that needs a name, and the specifiers with any attributes that follow it.
+    /// Before the `[` of a structured binding, the name is empty.
+    pub fn parse_named_declarator(
+        &mut self,
+        specifiers: &Specifiers,
+    ) -> Result<(Specifiers, Declarator)> {
+        let base = specifiers.ty.clone().unwrap_or(Type::VOID);
+        let binds = base.has_auto()
+            && (self.at("[")
+                || (matches!(self.peek().text, "&" | "&&") && self.peek_at(1).text == "["));
+        let declarator = self.within_limit(binds, |this| this.parse_declarator(base))?;
+        if declarator.name.is_empty() && !binds {
+            let error = self.unexpected("a name");
+            return Err(if self.previous().text == "}" {
+                error.help("a class or an enum needs a `;` after its `}`")
+            } else {
+                error
+            });
+        }
+        if specifiers.ty.is_none()
+            && !matches!(declarator.name, CONSTRUCTOR | DESTRUCTOR | CONVERSION)
+        {
+            fail!(declarator.span, "the declaration of `{}` lacks a type", declarator.name);
+        }
+        let mut specifiers = specifiers.clone();
+        self.parse_attributes(&mut specifiers)?;
+        Ok((specifiers, declarator))
+    }
+
+    /// If `applies`, hides from `read` the next `[` and all that follows it.
+    fn within_limit<T>(
+        &mut self,
+        applies: bool,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if !applies {
+            return read(self);
+        }
+        self.within(|this| {
+            this.context.end = this.find_ahead(&["["]);
+            read(this)
+        })
+    }
+
+    /// `typedef struct { ... } Point;` calls the struct `Point` in messages.
+    fn name_unnamed(&mut self, ty: &Type, name: Name) {
+        let current = match ty.kind {
+            Kind::Record(record) => &mut self.unit[record].name,
+            Kind::Enum(enumeration) => &mut self.unit.enum_names[enumeration.index],
+            _ => return,
+        };
+        if *current == super::class::UNNAMED {
+            *current = name;
+        }
+    }
+
+    fn declare_anonymous_member(&mut self, specifiers: &Specifiers) -> Result<()> {
+        let Some(ty) = specifiers.ty.clone().filter(|ty| {
+            ty.record().is_some_and(|record| self.unit[record].name == super::class::UNNAMED)
+        }) else {
+            return Ok(());
+        };
+        let Some(record) = self.class_of(self.home()) else {
+            return Err(Error::unsupported(specifiers.span, "an anonymous union outside a class"));
+        };
+        let field =
+            Field { name: "", ty, offset: 0, is_base: false, is_mutable: false, default: None };
+        self.add_field(record, field, specifiers.align, specifiers.span)
+    }
+
+    pub fn parse_initializer(&mut self) -> Result<Initializer> {
+        Ok(if self.eat("=") || self.at("{") {
+            Initializer::Copy(self.parse_initializer_clause()?)
+        } else if self.at("(") {
+            Initializer::Direct(self.parse_arguments()?)
+        } else {
+            Initializer::None
+        })
+    }
+
+    pub fn parse_binding_names(&mut self) -> Result<Vec<Token>> {
+        self.bracketed("[", "]", |this| this.parse_list("]", Self::identifier))
+    }
+
+    /// `auto [a, b] = value`: a hidden variable, and a reference to each of its parts.
+    pub fn define_bindings(
+        &mut self,
+        ty: &Type,
+        names: &[Token],
+        initializer: Initializer,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let span = self.previous().span;
+        let (Initializer::Copy(value), ScopeKind::Block) = (initializer, self.kind_of(self.home()))
+        else {
+            return Err(Error::unsupported(span, "this form of structured binding"));
+        };
+        let whole = self.define_hidden(ty, value, out)?;
+        let record = self.class_of_object(&whole, "to bind", span)?;
+        let fields = self.unit[record].fields.clone();
+        if fields.len() != names.len() {
+            fail!(
+                span,
+                "`{}` has {} fields, but there are {} names",
+                self.show(&whole.ty),
+                fields.len(),
+                names.len()
+            );
+        }
+        for (name, Field { offset, ty, is_mutable, .. }) in names.iter().zip(fields) {
+            let part =
+                self.field(whole.clone(), &Member { record, offset, ty, is_mutable }, name.span)?;
+            let local = self.add_local(name.text, name.span, part.ty.reference());
+            self.declare(name.text, name.span, Entity::Local(self.context.function, local))?;
+            out.push(Stmt::Declare { local, value: part.address() });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! The operands of expressions: literals, names, brackets and named casts.
+
+use super::name::Lookup;
+use super::specifier::is_basic_type_word;
+use crate::sim::front::lex::literal::{self, Number};
+use crate::sim::front::prelude::*;
+
+impl Compiler {
+    pub fn parse_primary(&mut self) -> Result<Expr> {
+        let token = self.peek();
+        let Token { kind, text, span, .. } = token;
+        match (kind, text) {
+            (TokenKind::String, _) => return self.parse_strings(),
+            (_, "(") => {
+                let inner = self.parenthesized(Self::parse_bracketed)?;
+                return Ok(inner.at(self.span_from(span)));
+            }
+            (_, "[") => return self.nested(Self::parse_lambda),
+            (_, "static_cast" | "reinterpret_cast" | "const_cast") => {
+                return self.nested(Self::parse_named_cast);
+            }
+            (_, "dynamic_cast" | "typeid") => {
+                return Err(Error::unsupported(span, format!("`{text}`")));
+            }
+            _ if is_basic_type_word(text) || text == "typename" => {
+                let ty = self.parse_type_specifiers()?;
+                return self.parse_construction(&ty, span);
+            }
+            _ if self.at_name() => return self.parse_named(),
+            _ => {}
+        }
+        let value = match (kind, text) {
+            (TokenKind::Number, _) => number(&token)?,
+            (TokenKind::Character, _) => {
+                Expr::constant(literal::character(&token)? as u64, Type::CHAR, span)
+            }
+            (_, "true" | "false") => Expr::constant((text == "true").into(), Type::BOOL, span),
+            (_, "nullptr") => Expr::constant(0, Kind::NullPointer.into(), span),
+            (_, "this") => match self.this_object(span) {
+                Some(object) => object.address(),
+                None => fail!(span, "there is no `this` here"),
+            },
+            _ => return Err(self.unexpected("a value")),
+        };
+        self.advance();
+        Ok(value)
+    }
+
+    fn parse_bracketed(&mut self) -> Result<Expr> {
+        if self.at("{") {
+            return Err(Error::unsupported(self.peek().span, "GNU statement expressions"));
+        }
+        self.parse_fold()?.map_or_else(|| self.parse_expression(), Ok)
+    }
+
+    fn parse_strings(&mut self) -> Result<Expr> {
+        let (start, mut bytes) = (self.peek().span, Vec::new());
+        while self.peek().kind == TokenKind::String {
+            bytes.extend(literal::bytes(&self.advance())?);
+        }
+        self.spend(bytes.len() / 16)?;
+        Ok(self.string_literal(bytes, self.span_from(start)))
+    }
+
+    fn parse_named_cast(&mut self) -> Result<Expr> {
+        let keyword = self.advance();
+        let ty = self.bracketed("<", ">", Self::parse_type)?;
+        let value = self.parenthesized(Self::parse_expression)?;
+        self.cast(keyword.text, &ty, value, self.span_from(keyword.span))
+    }
+
+    /// `T(arguments)` or `T{items}`.
+    fn parse_construction(&mut self, ty: &Type, start: Span) -> Result<Expr> {
+        if self.at("{") {
+            let list = self.parse_initializer_clause()?;
+            return Ok(self.initialize(ty, list)?.at(self.span_from(start)));
+        }
+        if !self.at("(") {
+            fail!(
+                self.span_from(start),
+                "`{}` is a type, but a value is needed here",
+                self.show(ty)
+            );
+        }
+        let (mut arguments, span) = (self.parse_arguments()?, self.span_from(start));
+        match arguments.len() {
+            0 if ty.is_void() => self.cast("", ty, Expr::constant(0, Type::INT, span), span),
+            1 => self.cast("", ty, arguments.remove(0), span),
+            _ => self.apply_initializer(
+                ty,
+                crate::sim::front::check::variable::Initializer::Direct(arguments),
+                span,
+            ),
+        }
+    }
+
+    fn parse_named(&mut self) -> Result<Expr> {
+        let mut found = self.parse_name()?;
+        let Lookup { name, span, qualifier, .. } = found;
+        match found.entity.take() {
+            Some(Entity::Type(ty)) => self.parse_construction(&ty, span),
+            Some(Entity::Template(_)) => {
+                Err(Error::unsupported(span, format!("`{name}` without its template arguments")))
+            }
+            Some(Entity::Functions(candidates)) => {
+                self.parse_function_name(&found, candidates.to_vec())
+            }
+            Some(entity) => self.entity_expr(entity, name, span),
+            None if qualifier.is_some() => Err(self.undeclared(name, span, qualifier)),
+            // The arguments may yet bring the function into view.
+            None if self.at("(") => self.parse_function_name(&found, Vec::new()),
+            None if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
+                Ok(self.string_literal(self.current().name.into(), span))
+            }
+            None => {
+                self.built_in_variable(name, span)?.ok_or_else(|| self.undeclared(name, span, None))
+            }
+        }
+    }
+
+    fn parse_function_name(&mut self, found: &Lookup, candidates: Vec<Overload>) -> Result<Expr> {
+        let template_arguments = self.parse_function_arguments(&candidates)?;
+        let is_method = |candidate: &Overload| match *candidate {
+            Overload::Function(function) => self.unit[function].owner.is_some(),
+            Overload::Template(template) => {
+                self.class_of(self.templates[template.0].home).is_some()
+            }
+        };
+        let span = self.span_from(found.span);
+        let object = if candidates.iter().any(is_method) { self.this_object(span) } else { None };
+        let set = Overloads {
+            name: found.name,
+            candidates,
+            template_arguments,
+            object,
+            is_qualified: found.qualifier.is_some(),
+        };
+        if !self.at("(")
+            && !self.at_launch()
+            && let Some(function) = self.only_overload(&set, span)?
+        {
+            return self.function_expr(function, span);
+        }
+        Ok(Expr::value(ExprKind::Overloads(Box::new(set)), Type::VOID, span))
+    }
+}
+
+/// An integer has the first type that its suffix allows and that holds it.
+fn number(token: &Token) -> Result<Expr> {
+    use Integer::{Int, Long, LongLong, UnsignedInt, UnsignedLong, UnsignedLongLong};
+    let (bits, ty) = match literal::number(token)? {
+        Number::Float(value) => (value.to_bits().into(), Kind::Float.into()),
+        Number::Double(value) => (value.to_bits(), Type::DOUBLE),
+        Number::Integer(written) => {
+            let all = [Int, UnsignedInt, Long, UnsignedLong, LongLong, UnsignedLongLong];
+            let fits = |integer: &&Integer| {
+                let is_allowed = if integer.scalar().is_signed() {
+                    !written.is_unsigned
+                } else {
+                    written.is_unsigned || !written.is_decimal
+                };
+                is_allowed && integer.holds(written.value.into())
+            };
+            (
+                written.value,
+                (*all[2 * written.longs..].iter().find(fits).unwrap_or(&UnsignedLongLong)).into(),
+            )
+        }
+    };
+    Ok(Expr::constant(bits, ty, token.span))
+}

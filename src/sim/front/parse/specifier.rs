@@ -1,0 +1,341 @@
+//! The words that open a declaration: `static const unsigned int`, `__global__ void`.
+
+use crate::sim::bytecode::Storage;
+use crate::sim::front::intrinsic::Intrinsic;
+use crate::sim::front::prelude::*;
+use crate::sim::front::unit::FunctionTraits;
+
+#[derive(Clone)]
+pub struct Specifiers {
+    /// `None` before a constructor, a destructor or a conversion operator.
+    pub ty: Option<Type>,
+    pub span: Span,
+    pub is_typedef: bool,
+    pub is_static: bool,
+    pub is_extern: bool,
+    pub is_inline: bool,
+    pub is_friend: bool,
+    pub is_mutable: bool,
+    pub traits: FunctionTraits,
+    pub space: Option<Space>,
+    pub storage: Option<Storage>,
+    pub align: u64,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+impl Specifiers {
+    pub fn none(span: Span) -> Self {
+        Self {
+            ty: None,
+            span,
+            is_typedef: false,
+            is_static: false,
+            is_extern: false,
+            is_inline: false,
+            is_friend: false,
+            is_mutable: false,
+            traits: FunctionTraits::default(),
+            space: None,
+            storage: None,
+            align: 1,
+            intrinsic: None,
+        }
+    }
+
+    /// Takes in a word that says something other than the type; false if it is not one.
+    fn add_word(&mut self, word: &str) -> bool {
+        match word {
+            "typedef" => self.is_typedef = true,
+            "static" => self.is_static = true,
+            "extern" => self.is_extern = true,
+            "inline" => self.is_inline = true,
+            "friend" => self.is_friend = true,
+            "mutable" => self.is_mutable = true,
+            "constexpr" => self.traits.is_constexpr = true,
+            "explicit" => self.traits.is_explicit = true,
+            "virtual" => self.traits.is_virtual = true,
+            "__noinline__" => self.traits.never_inline = true,
+            "__global__" => self.space = Some(Space::Kernel),
+            "__device__" | "__host__" => {
+                let side = if word == "__host__" { Space::Host } else { Space::Device };
+                self.space = Some(if self.space.is_some_and(|other| other != side) {
+                    Space::Both
+                } else {
+                    side
+                });
+            }
+            "__shared__" => self.storage = Some(Storage::Shared),
+            "__constant__" => self.storage = Some(Storage::Constant),
+            "__managed__" => self.storage = Some(Storage::Managed),
+            // Host code has one thread here.
+            "thread_local" => self.is_static = true,
+            "register" | "__restrict__" => {}
+            _ => return false,
+        }
+        true
+    }
+}
+
+pub fn is_basic_type_word(word: &str) -> bool {
+    matches!(
+        word,
+        "void"
+            | "bool"
+            | "char"
+            | "short"
+            | "int"
+            | "long"
+            | "signed"
+            | "unsigned"
+            | "float"
+            | "double"
+            | "auto"
+    )
+}
+
+fn basic_type(words: &mut Vec<Name>, span: Span) -> Result<Type> {
+    let written = words.join(" ");
+    let is_unsigned = words.contains(&"unsigned");
+    let has_sign = is_unsigned || words.contains(&"signed");
+    words.retain(|word| !word.ends_with("signed"));
+    words.sort_unstable();
+    let integer = match (&words[..], has_sign) {
+        (["void"], false) => return Ok(Type::VOID),
+        (["auto"], false) => return Ok(Kind::Auto.into()),
+        (["float"], false) => return Ok(Kind::Float.into()),
+        (["double"], false) => return Ok(Type::DOUBLE),
+        (["double", "long"], false) => return Err(Error::unsupported(span, "`long double`")),
+        (["bool"], false) => Integer::Bool,
+        (["char"], false) => Integer::Char,
+        (["char"], true) => Integer::SignedChar,
+        (["short"] | ["int", "short"], _) => Integer::Short,
+        ([] | ["int"], _) => Integer::Int,
+        (["long"] | ["int", "long"], _) => Integer::Long,
+        (["long", "long"] | ["int", "long", "long"], _) => Integer::LongLong,
+        _ => fail!(span, "`{written}` is not a type"),
+    };
+    Ok(if is_unsigned { integer.to_unsigned() } else { integer }.into())
+}
+
+impl Compiler {
+    pub fn parse_specifiers(&mut self) -> Result<Specifiers> {
+        let mut found = Specifiers::none(self.peek().span);
+        let (mut words, mut is_const, mut is_volatile) = (Vec::new(), false, false);
+        loop {
+            self.parse_attributes(&mut found)?;
+            let (word, needs_type) = (self.peek().text, found.ty.is_none() && words.is_empty());
+            match word {
+                "const" => is_const = true,
+                "volatile" => is_volatile = true,
+                "typename" => {}
+                _ if is_basic_type_word(word) && found.ty.is_none() => words.push(word),
+                _ if found.add_word(word) => {}
+                _ if needs_type && let Some(ty) = self.parse_named_type(found.is_friend)? => {
+                    found.ty = Some(ty);
+                    continue;
+                }
+                _ => break,
+            }
+            self.advance();
+        }
+        found.span = self.span_from(found.span);
+        if !words.is_empty() {
+            found.ty = Some(basic_type(&mut words, found.span)?);
+        }
+        found.ty = found.ty.map(|ty| ty.qualified(is_const, is_volatile));
+        Ok(found)
+    }
+
+    /// `None`, with nothing read, before a name that is declared without a type.
+    fn parse_named_type(&mut self, is_friend: bool) -> Result<Option<Type>> {
+        match self.peek().text {
+            "struct" | "class" | "union" => {
+                return self.nested(|this| this.parse_class(is_friend)).map(Some);
+            }
+            "enum" => return self.nested(Self::parse_enum).map(Some),
+            "operator" => return Ok(None),
+            _ if !self.at_name() || self.at_own_constructor() => return Ok(None),
+            _ => {}
+        }
+        let start = self.context.at;
+        let found = self.parse_name()?;
+        match found.entity {
+            _ if matches!(found.name, CONSTRUCTOR | DESTRUCTOR | CONVERSION) => {
+                self.context.at = start;
+                Ok(None)
+            }
+            Some(Entity::Type(ty)) => Ok(Some(ty)),
+            Some(Entity::Template(_)) => Err(Error::unsupported(
+                found.span,
+                format!("`{}` without its template arguments", found.name),
+            )
+            .help("write them out, between `<` and `>`")),
+            Some(_) => fail!(found.span, "`{}` is not a type", found.name),
+            None if self.at("(")
+                && found.qualifier.is_none()
+                && self.kind_of(self.home()) != ScopeKind::Block =>
+            {
+                Err(self
+                    .undeclared(found.name, found.span, None)
+                    .help("a function's result type comes before its name; write `void` for none"))
+            }
+            None => Err(self.undeclared(found.name, found.span, found.qualifier)),
+        }
+    }
+
+    fn at_own_constructor(&self) -> bool {
+        let class = self.class_of(self.home());
+        class.is_some_and(|record| self.at(self.plain_name(record)))
+            && self.peek_at(1).text == "("
+            && self.peek_at(2).text != "*"
+    }
+
+    pub fn parse_type_specifiers(&mut self) -> Result<Type> {
+        self.parse_specifiers()?.ty.ok_or_else(|| self.unexpected("a type"))
+    }
+
+    /// Attributes in any of their spellings. Only a few of them change what a program does.
+    pub fn parse_attributes(&mut self, found: &mut Specifiers) -> Result<()> {
+        loop {
+            match self.peek().text {
+                "[" if self.peek_at(1).text == "[" => drop(self.skip_brackets()?),
+                "alignas" => found.align = found.align.max(self.parse_alignment()?),
+                "__launch_bounds__" => {
+                    self.advance();
+                    let first = self.parse_arguments()?.into_iter().next();
+                    let threads = first.map(|first| self.constant_integer(first)).transpose()?;
+                    found.traits.max_threads =
+                        threads.and_then(|threads| u32::try_from(threads).ok());
+                }
+                "__intrinsic__" => {
+                    self.advance();
+                    let name = self.parenthesized(|this| Ok(this.advance()))?;
+                    found.intrinsic = Intrinsic::named(name.text.trim_matches('"'));
+                    if found.intrinsic.is_none() || !name.span.is_built_in() {
+                        fail!(name.span, "{} is not an intrinsic", name.text);
+                    }
+                }
+                "__attribute__" | "__declspec" => {
+                    self.advance();
+                    let inside = self.skip_brackets()?;
+                    self.replay(inside, |this| this.parse_vendor_attributes(found))?;
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    fn parse_vendor_attributes(&mut self, found: &mut Specifiers) -> Result<()> {
+        while !self.at_end() {
+            match self.peek().text.trim_matches('_') {
+                "aligned" | "align" => found.align = found.align.max(self.parse_alignment()?),
+                name @ ("packed" | "vector_size" | "constructor" | "cleanup") => {
+                    return Err(Error::unsupported(
+                        self.peek().span,
+                        format!("the attribute `{name}`"),
+                    ));
+                }
+                _ => drop(self.advance()),
+            }
+        }
+        Ok(())
+    }
+
+    fn parse_alignment(&mut self) -> Result<u64> {
+        const LARGEST: i128 = 1 << 16;
+        let start = self.advance().span;
+        let bytes = self.parenthesized(|this| {
+            if this.at_type_id(false)? {
+                let ty = this.parse_type()?;
+                this.require_complete(&ty, start)?;
+                return Ok(this.unit.align_of(&ty).into());
+            }
+            let value = this.parse_conditional()?;
+            this.constant_integer(value)
+        })?;
+        if !(1..=LARGEST).contains(&bytes) || bytes.count_ones() != 1 {
+            fail!(self.span_from(start), "an alignment is a power of two up to {LARGEST}");
+        }
+        Ok(bytes as u64)
+    }
+
+    pub fn parse_decltype(&mut self) -> Result<Type> {
+        self.advance();
+        self.parenthesized(|this| {
+            if this.at("auto") {
+                return Err(Error::unsupported(this.peek().span, "`decltype(auto)`"));
+            }
+            let is_bracketed = this.at("(");
+            let expr = this.unevaluated(Self::parse_expression)?;
+            this.require_typed(&expr)?;
+            let is_name = !is_bracketed && this.previous().is_identifier();
+            Ok(match (&expr.kind, expr.category) {
+                (ExprKind::Deref(address), _)
+                    if let Some(ty) = this.by_value_parameter(address) =>
+                {
+                    ty.clone()
+                }
+                (ExprKind::Deref(address), _) if is_name && address.ty.is_reference() => {
+                    address.ty.clone()
+                }
+                (
+                    ExprKind::Local(_)
+                    | ExprKind::Global(_)
+                    | ExprKind::Function(_)
+                    | ExprKind::Field { .. },
+                    _,
+                ) if is_name => expr.ty,
+                (_, Category::Lvalue) => expr.ty.reference(),
+                (_, Category::Expiring) => expr.ty.rvalue_reference(),
+                (_, Category::Value) => expr.ty,
+            })
+        })
+    }
+
+    /// Whether a declaration or a type starts here, rather than an expression. `T(x)` is an
+    /// expression, unless `allows_function` lets it be a function's type.
+    pub fn at_type_id(&mut self, allows_function: bool) -> Result<bool> {
+        let word = self.peek().text;
+        let opens_declaration = matches!(
+            word,
+            "const"
+                | "volatile"
+                | "struct"
+                | "class"
+                | "union"
+                | "enum"
+                | "alignas"
+                | "__attribute__"
+        );
+        if opens_declaration || Specifiers::none(Span::BUILT_IN).add_word(word) {
+            return Ok(true);
+        }
+        self.aside(|this| {
+            this.eat("typename");
+            if is_basic_type_word(word) {
+                this.advance();
+            } else if !this.at_name()
+                || !matches!(this.parse_name()?.entity, Some(Entity::Type(_) | Entity::Template(_)))
+            {
+                return Ok(false);
+            }
+            Ok(match this.peek().text {
+                "{" => false,
+                "(" if this.at_nested_declarator() => true,
+                "(" if allows_function => {
+                    this.eat("(") && (this.at(")") || this.nested(|this| this.at_type_id(false))?)
+                }
+                "(" => false,
+                _ => true,
+            })
+        })
+    }
+
+    /// Tells `float (*f)(int)` and `float (&row)[4]` from `float(*p)`.
+    fn at_nested_declarator(&self) -> bool {
+        let after = crate::sim::front::outline::after_brackets(self.readable(), self.context.at);
+        let next = after.and_then(|after| self.readable().get(after));
+        matches!(self.peek_at(1).text, "*" | "&")
+            && next.is_some_and(|next| matches!(next.text, "(" | "[" | "="))
+    }
+}

@@ -1,0 +1,93 @@
+//! `#include`: the program's own files are read, and the standard headers are always there.
+
+use std::path::{Path, PathBuf};
+
+use super::Preprocessor;
+use crate::report::SourceText;
+use crate::sim::front::error::{Error, Result, fail};
+use crate::sim::front::lex::{self, Token, TokenKind};
+use crate::sim::front::source::Span;
+use crate::sim::front::{library, limits};
+use crate::system::files;
+
+impl Preprocessor<'_> {
+    pub(super) fn include(&mut self, directive: Span, rest: &[Token]) -> Result<()> {
+        let span = rest.iter().map(|token| token.span).reduce(Span::to).unwrap_or(directive);
+        let (name, is_quoted) = self.header_name(span, rest)?;
+        let is_built_in = library::has_header(&name);
+        if let Some(path) = self.find_header(&name).filter(|_| is_quoted || !is_built_in) {
+            return self.read_header(span, &name, path);
+        }
+        if let Some(text) = library::header_on_request(&name) {
+            return self.read_built_in(text);
+        }
+        if is_built_in {
+            return Ok(());
+        }
+        if is_quoted && library::owner_of(&name).is_none() {
+            let error = Error::new(span, format!("cannot find the header `{name}`"));
+            return Err(error.help("put it beside the file that includes it"));
+        }
+        self.missing_headers.push(name);
+        Ok(())
+    }
+
+    pub(super) fn has_header(&mut self, span: Span, tokens: &[Token]) -> Result<bool> {
+        let (name, _) = self.header_name(span, tokens)?;
+        Ok(library::has_header(&name) || self.find_header(&name).is_some())
+    }
+
+    /// The name in `"..."` or `<...>`, and whether it is the former.
+    fn header_name(&mut self, span: Span, tokens: &[Token]) -> Result<(String, bool)> {
+        let mut tokens = tokens.to_vec();
+        if tokens.first().is_some_and(Token::is_identifier) {
+            tokens = self.expand(tokens)?;
+        }
+        match &tokens[..] {
+            [name, ..] if name.kind == TokenKind::String => {
+                Ok((name.text.trim_matches('"').replace('\\', "/"), true))
+            }
+            [open, rest @ ..] if open.text == "<" => {
+                match rest.iter().position(|t| t.text == ">") {
+                    Some(close) => Ok((lex::spell(&rest[..close]), false)),
+                    None => fail!(span, "this header's name has no closing `>`"),
+                }
+            }
+            [stray, ..] if stray.kind == TokenKind::Stray => Err(lex::stray(stray)),
+            [] => Err(Error::new(span, "`#include` needs the name of a header")
+                .help("a web page may have swallowed a name in angle brackets, like <stdio.h>")),
+            _ => fail!(span, "`#include` needs a name in quotes or in angle brackets"),
+        }
+    }
+
+    fn find_header(&self, name: &str) -> Option<PathBuf> {
+        let beside = self.open_files.last().and_then(|file| file.parent());
+        let folders = [beside, self.include_folder].into_iter().flatten();
+        let path = folders.map(|folder| folder.join(name)).find(|path| path.is_file())?;
+        path.canonicalize().ok()
+    }
+
+    fn read_header(&mut self, span: Span, name: &str, path: PathBuf) -> Result<()> {
+        if self.read_only_once.contains(&path) {
+            return Ok(());
+        }
+        if self.open_files.len() >= limits::INCLUDE_DEPTH {
+            return Err(Error::limit(span, "headers nest too deeply", limits::INCLUDE_DEPTH)
+                .help("a header that includes itself needs `#pragma once`"));
+        }
+        let text = read_bounded(&path, span)?;
+        self.open_files.push(path);
+        self.read_source(&SourceText::new(name, text))?;
+        self.open_files.pop();
+        Ok(())
+    }
+}
+
+fn read_bounded(path: &Path, span: Span) -> Result<String> {
+    // UTF-16 takes twice the bytes on disk.
+    if path.metadata().is_ok_and(|file| file.len() > 2 * limits::SOURCE_BYTES as u64) {
+        let limit = format!("{} MiB", limits::SOURCE_BYTES >> 20);
+        return Err(Error::limit(span, "too much source", limit));
+    }
+    files::read_text(path).map_err(|error| Error::new(span, format!("{error:#}")))
+}

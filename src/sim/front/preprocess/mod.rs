@@ -1,0 +1,222 @@
+//! The preprocessor: directives here, macro expansion and `#if` arithmetic beside it.
+
+mod condition;
+mod expand;
+mod include;
+mod macros;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use macros::Macros;
+
+use super::error::{Error, Result, fail};
+use super::lex::{self, Name, Token, TokenKind};
+use super::limits;
+use super::source::{Sources, Span};
+use crate::report::SourceText;
+
+pub struct Preprocessor<'a> {
+    sources: &'a mut Sources,
+    pub macros: Macros<'a>,
+    /// Headers that are neither built in nor on disk. They matter only once a name is missing.
+    pub missing_headers: Vec<String>,
+    /// Whether the program asked about `__CUDA_ARCH__`, and so may differ on host and device.
+    pub asked_for_architecture: bool,
+    include_folder: Option<&'a Path>,
+    /// The files being read, outermost first.
+    open_files: Vec<PathBuf>,
+    read_only_once: FxHashSet<PathBuf>,
+    /// Text since the last change to the macros, not yet expanded.
+    waiting: Vec<Token>,
+    output: Vec<Token>,
+    bytes_read: usize,
+    tokens_made: usize,
+    counter: usize,
+}
+
+/// An `#if` whose `#endif` is still to come.
+struct Conditional {
+    span: Span,
+    is_active: bool,
+    /// Whether every later branch is to be skipped.
+    is_settled: bool,
+    has_else: bool,
+}
+
+impl<'a> Preprocessor<'a> {
+    pub fn new(sources: &'a mut Sources, macros: Macros<'a>, folder: Option<&'a Path>) -> Self {
+        Self {
+            sources,
+            macros,
+            missing_headers: Vec::new(),
+            asked_for_architecture: false,
+            include_folder: folder,
+            open_files: Vec::new(),
+            read_only_once: FxHashSet::default(),
+            waiting: Vec::new(),
+            output: Vec::new(),
+            bytes_read: 0,
+            tokens_made: 0,
+            counter: 0,
+        }
+    }
+
+    /// Reads one of the program's own files.
+    pub fn read_source(&mut self, source: &Arc<SourceText>) -> Result<()> {
+        let file = self.sources.add(source.clone());
+        // Even an empty file costs something, or files could include each other almost for ever.
+        self.bytes_read += source.text.len() + 64;
+        if self.bytes_read > limits::SOURCE_BYTES {
+            let limit = format!("{} MiB", limits::SOURCE_BYTES >> 20);
+            return Err(Error::limit(Span { file, start: 0, end: 0 }, "too much source", limit));
+        }
+        self.read(&source.text, file)
+    }
+
+    pub fn read_built_in(&mut self, text: &str) -> Result<()> {
+        self.read(text, Span::FIRST_BUILT_IN)
+    }
+
+    fn read(&mut self, text: &str, file: u32) -> Result<()> {
+        let tokens = lex::tokenize(text, file)?;
+        let mut conditionals: Vec<Conditional> = Vec::new();
+        for line in tokens.chunk_by(|_, next| !next.starts_line) {
+            let is_active = conditionals.last().is_none_or(|open| open.is_active);
+            match line {
+                [hash] if hash.text == "#" => {}
+                [hash, name, rest @ ..] if hash.text == "#" => {
+                    if !self.conditional(name, rest, &mut conditionals)? && is_active {
+                        self.directive(name, rest)?;
+                    }
+                }
+                _ if is_active => self.waiting.extend(line),
+                _ => {}
+            }
+        }
+        if let Some(open) = conditionals.last() {
+            fail!(open.span, "this `#if` has no `#endif`");
+        }
+        self.flush()
+    }
+
+    /// Returns whether the directive is one of the `#if` family.
+    fn conditional(
+        &mut self,
+        name: &Token,
+        rest: &[Token],
+        open: &mut Vec<Conditional>,
+    ) -> Result<bool> {
+        if matches!(name.text, "if" | "ifdef" | "ifndef") {
+            let is_skipped = open.last().is_some_and(|outer| !outer.is_active);
+            let is_active = !is_skipped && self.test(name, rest)?;
+            let is_settled = is_skipped || is_active;
+            open.push(Conditional { span: name.span, is_active, is_settled, has_else: false });
+            return Ok(true);
+        }
+        if !matches!(name.text, "elif" | "else" | "endif") {
+            return Ok(false);
+        }
+        let Some(mut current) = open.pop() else {
+            fail!(name.span, "this `#{}` has no `#if`", name.text);
+        };
+        if name.text != "endif" {
+            if current.has_else {
+                fail!(name.span, "this `#{}` comes after `#else`", name.text);
+            }
+            current.has_else = name.text == "else";
+            current.is_active =
+                !current.is_settled && (current.has_else || self.test(name, rest)?);
+            current.is_settled |= current.is_active;
+            open.push(current);
+        }
+        Ok(true)
+    }
+
+    fn test(&mut self, name: &Token, rest: &[Token]) -> Result<bool> {
+        match name.text {
+            "ifdef" => Ok(self.is_defined(macro_name(name, rest)?)),
+            "ifndef" => Ok(!self.is_defined(macro_name(name, rest)?)),
+            _ => self.evaluate_condition(name.span, rest),
+        }
+    }
+
+    fn is_defined(&mut self, name: Name) -> bool {
+        self.asked_for_architecture |= name == "__CUDA_ARCH__";
+        self.macros.get(name).is_some() || matches!(name, "__FILE__" | "__LINE__" | "__has_include")
+    }
+
+    fn directive(&mut self, name: &Token, rest: &[Token]) -> Result<()> {
+        match name.text {
+            "define" => {
+                self.flush()?;
+                self.macros.define(macro_name(name, rest)?, &rest[1..])?;
+            }
+            "undef" => {
+                self.flush()?;
+                self.macros.undefine(macro_name(name, rest)?);
+            }
+            "include" => {
+                self.flush()?;
+                self.include(name.span, rest)?;
+            }
+            "pragma" => match rest.first().map(|word| word.text) {
+                Some("once") => self.read_only_once.extend(self.open_files.last().cloned()),
+                Some("pack") => return Err(Error::unsupported(name.span, "`#pragma pack`")),
+                // The others, such as `unroll`, change speed and not meaning.
+                _ => {}
+            },
+            "error" => fail!(name.span, "#error {}", lex::spell(rest)),
+            "warning" | "line" => {}
+            _ if name.kind == TokenKind::Number => {}
+            other => fail!(name.span, "`#{other}` is not a preprocessor directive"),
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let waiting = std::mem::take(&mut self.waiting);
+        for token in self.expand(waiting)? {
+            self.emit(token)?;
+        }
+        Ok(())
+    }
+
+    /// Turns a preprocessing token into what the parser reads.
+    fn emit(&mut self, mut token: Token) -> Result<()> {
+        match token.kind {
+            TokenKind::Stray => return Err(lex::stray(&token)),
+            TokenKind::Identifier => {
+                token.text = lex::canonical(token.text);
+                if lex::is_keyword(token.text) {
+                    token.kind = TokenKind::Keyword;
+                } else if token.text.starts_with(['&', '|', '!', '^', '~']) {
+                    token.kind = TokenKind::Punctuation;
+                }
+            }
+            // `>>` may close two template argument lists. The parser joins the halves of a shift.
+            TokenKind::Punctuation if token.text == ">>" => {
+                self.output.push(Token { text: ">", ..token });
+                token = Token { text: ">", follows_space: false, ..token };
+            }
+            TokenKind::Punctuation if token.text == ">" => token.follows_space = true,
+            _ => {}
+        }
+        self.output.push(token);
+        Ok(())
+    }
+
+    /// Hands over the tokens of all that was read.
+    pub fn take_output(&mut self) -> Vec<Token> {
+        std::mem::take(&mut self.output)
+    }
+}
+
+fn macro_name(directive: &Token, rest: &[Token]) -> Result<Name> {
+    match rest.first() {
+        Some(name) if name.is_identifier() => Ok(name.text),
+        _ => fail!(directive.span, "`#{}` needs the name of a macro", directive.text),
+    }
+}

@@ -1,0 +1,127 @@
+//! Preprocesses a program, and sets up a compiler over its tokens.
+//!
+//! nvcc reads a file twice, and defines `__CUDA_ARCH__` only for the device. If a program asks about
+//! that macro, it is read twice here too, and a function body that differs is kept in both forms.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::library::{self, Library};
+use super::prelude::*;
+use super::preprocess::{Macros, Preprocessor};
+use super::source::Sources;
+use crate::report::SourceText;
+use crate::sim::CompileOptions;
+
+/// The last architecture on which the usual `#if` tests do not lead into inline assembly.
+const FOR_THE_DEVICE: &str = "#define __CUDA_ARCH__ 700\n";
+
+pub struct Program {
+    pub compiler: Compiler,
+    pub tokens: Tokens,
+    /// The names in [`CompileOptions::instantiate`].
+    pub instances: Vec<Tokens>,
+}
+
+struct Pass {
+    tokens: Vec<Token>,
+    instances: Vec<Vec<Token>>,
+    missing_headers: Vec<String>,
+    asked_for_architecture: bool,
+}
+
+pub fn program(
+    source: &Arc<SourceText>,
+    options: &CompileOptions,
+    sources: &mut Sources,
+) -> Result<Program> {
+    let library = library::get()?;
+    sources.add(source.clone());
+    let device = pass(source, options, library, FOR_THE_DEVICE, sources)?;
+    let host = if device.asked_for_architecture {
+        pass(source, options, library, "", sources)?.tokens
+    } else {
+        Vec::new()
+    };
+
+    let mut all = Vec::new();
+    let mut append = |tokens: &[Token]| {
+        let start = library.tokens.len() + all.len();
+        all.extend_from_slice(tokens);
+        Tokens { start, end: start + tokens.len() }
+    };
+    let tokens = append(&device.tokens);
+    let instances = device.instances.iter().map(|name| append(name)).collect();
+    let host_start = append(&host).start;
+    let mut compiler = Compiler::new(library, &all);
+    compiler.missing_headers = device.missing_headers;
+    if device.asked_for_architecture {
+        compiler.host_bodies = differing_blocks(&device.tokens, &host, host_start);
+    }
+    Ok(Program { compiler, tokens, instances })
+}
+
+fn pass(
+    source: &Arc<SourceText>,
+    options: &CompileOptions,
+    library: &Library,
+    side: &str,
+    sources: &mut Sources,
+) -> Result<Pass> {
+    let mut preprocessor =
+        Preprocessor::new(sources, Macros::over(&library.macros), options.include_dir.as_deref());
+    preprocessor.read_built_in(side)?;
+    for (name, replacement) in &options.defines {
+        preprocessor
+            .read_source(&SourceText::new("definition", format!("#define {name} {replacement}")))?;
+    }
+    for file in options.prelude.iter().chain([source]) {
+        preprocessor.read_source(file)?;
+    }
+    let (tokens, mut instances) = (preprocessor.take_output(), Vec::new());
+    for name in &options.instantiate {
+        preprocessor.read_source(&SourceText::new("kernel name", name.as_str()))?;
+        instances.push(preprocessor.take_output());
+    }
+    let Preprocessor { missing_headers, asked_for_architecture, .. } = preprocessor;
+    Ok(Pass { tokens, instances, missing_headers, asked_for_architecture })
+}
+
+/// The blocks in braces that the host sees differently, by the place of their `{`.
+fn differing_blocks(
+    device: &[Token],
+    host: &[Token],
+    host_start: usize,
+) -> FxHashMap<Span, Tokens> {
+    let on_device = blocks(device);
+    let differing = blocks(host).into_iter().filter_map(|(brace, own)| {
+        let theirs = on_device.get(&brace)?;
+        let text = |tokens: &[Token], block: &Tokens| {
+            tokens[block.start..block.end].iter().map(|token| token.text).collect::<Vec<_>>()
+        };
+        let differs = own.end - own.start != theirs.end - theirs.start
+            || text(host, &own) != text(device, theirs);
+        differs
+            .then_some((brace, Tokens { start: host_start + own.start, end: host_start + own.end }))
+    });
+    differing.collect()
+}
+
+/// Blocks that may be function bodies. Those from one macro share a place, and are left out.
+fn blocks(tokens: &[Token]) -> FxHashMap<Span, Tokens> {
+    const DEEPEST_BODY: usize = 16;
+    let (mut open, mut blocks) = (Vec::new(), FxHashMap::default());
+    for (index, token) in tokens.iter().enumerate() {
+        if token.text == "{" {
+            open.push(index);
+        } else if token.text == "}"
+            && let Some(start) = open.pop()
+            && open.len() < DEEPEST_BODY
+            && tokens[start].span.bytes().len() == 1
+        {
+            blocks.insert(tokens[start].span, Tokens { start, end: index + 1 });
+        }
+    }
+    blocks
+}
