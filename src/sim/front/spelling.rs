@@ -90,7 +90,7 @@ impl Unit {
             name => format!("{class}::{name}"),
         };
         let arguments = function.template_arguments.as_ref().map(|all| self.show_arguments(all));
-        name + &arguments.unwrap_or_default()
+        name + arguments.unwrap_or_default().as_str()
     }
 
     pub fn function_signature(&self, id: FunctionId) -> String {
