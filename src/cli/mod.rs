@@ -8,7 +8,6 @@ mod lessons;
 mod run_cuda;
 mod worker;
 
-use std::path::Path;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::thread;
@@ -91,7 +90,7 @@ fn run(arguments: Arguments, sink: Rc<dyn Sink>) -> Result<ExitCode> {
 
 fn run_subcommand(subcommand: Subcommand, environment: &Environment) -> Result<ExitCode> {
     let text = match subcommand {
-        Subcommand::Run { file, .. } if is_script(&file) => {
+        Subcommand::Run { file, .. } if !repl::is_cuda_file(&file) => {
             let script = files::read_text(&file)?;
             environment.session().interpreter.run(&file.display().to_string(), &script)?;
             return Ok(ExitCode::SUCCESS);
@@ -111,9 +110,4 @@ fn run_subcommand(subcommand: Subcommand, environment: &Environment) -> Result<E
     };
     environment.show(Report::Text(text))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn is_script(file: &Path) -> bool {
-    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
-    !["cu", "cuh", "cpp", "cc", "c"].iter().any(|cuda| extension == *cuda)
 }

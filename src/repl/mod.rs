@@ -4,10 +4,12 @@ mod commands;
 mod completion;
 mod editor;
 mod input;
+mod program;
 mod session;
 mod status;
 
 pub use commands::devices::{DEVICES, choose_device};
 pub use commands::help::reference;
+pub use program::{is_cuda_file, run_program};
 pub use session::Session;
 pub use status::{Status, report_error};

@@ -9,13 +9,12 @@ use rhai::{
     OptimizationLevel, Position, RhaiFunc, Token,
 };
 
-use super::errors::{Failure, Stop, to_rhai};
+use super::errors::{Failure, to_rhai};
 use super::interpreter::State;
 use super::signature::{MAX_ARGUMENTS, Named};
 use super::syntax::{self, forms};
 use super::{Call, Entry, Interpreter, Launch, Library, Value};
 use crate::report::SourceText;
-use crate::system::interrupt;
 
 pub const MAX_CALL_DEPTH: usize = 1000;
 pub const MAX_NESTING: usize = 500;
@@ -63,15 +62,7 @@ fn add_callbacks(engine: &mut Engine, state: &Weak<State>) {
         resolve_variable(&upgrade(&weak)?, name)
     });
     let weak = state.clone();
-    engine.on_progress(move |_| {
-        if interrupt::check().is_err() {
-            return Some(Value::from(Stop::Interrupted));
-        }
-        let state = weak.upgrade()?;
-        let left = state.steps_left.get()?;
-        state.steps_left.set(Some(left.saturating_sub(1)));
-        (left == 0).then(|| Value::from(Stop::OutOfSteps))
-    });
+    engine.on_progress(move |_| weak.upgrade()?.watchdog.check().err().map(Failure::value));
     // Lets `x.f(y)` call the learner's own `fn f(x, y)`, as it calls the library's functions.
     let weak = state.clone();
     engine.on_missing_function(move |name, arguments, is_method, mut context| {
@@ -131,9 +122,11 @@ impl Natives {
         let func = Rc::new(move |context: Option<NativeCallContext>, values: &mut [&mut Value]| {
             let arguments = values.iter().map(|value| value.flatten_clone()).collect();
             let context = context.ok_or("a call came without its context")?;
-            let mut result = run(&upgrade(&state)?, &context, arguments)?;
-            if assigns {
-                *values[0] = result.take();
+            let interpreter = upgrade(&state)?;
+            let mut result =
+                interpreter.0.watchdog.excuse(|| run(&interpreter, &context, arguments))?;
+            if assigns && let Some(mut target) = values[0].write_lock::<Value>() {
+                *target = result.take();
             }
             Ok(result)
         });
@@ -156,18 +149,7 @@ impl Natives {
             let owned = name.to_owned();
             let run =
                 native(move |interpreter, arguments| dispatch(interpreter, &owned, arguments));
-            let rhai_name = syntax::rhai_name(name);
-            // Rhai prefers its own functions, whose types are exact. Its `log` is to base 10, and
-            // its way to print an array does not know our objects.
-            match name {
-                "log" => self.add(name, &[TypeId::of::<f64>()], run.clone()),
-                "to_string" => {
-                    self.add(name, &[TypeId::of::<Array>()], run.clone());
-                    self.add(name, &[TypeId::of::<rhai::Map>()], run.clone());
-                }
-                _ => {}
-            }
-            self.add_for_any_arguments(&rhai_name, run);
+            self.add_for_any_arguments(&syntax::rhai_name(name), run);
         }
         for (index, member) in library.members.iter().enumerate() {
             let run = native(move |interpreter, arguments| {
@@ -209,6 +191,14 @@ impl Natives {
     }
 
     fn add_forms(&mut self) {
+        self.add(
+            forms::CONFINE,
+            &[],
+            native(|interpreter, _| {
+                interpreter.0.sandboxed.set(true);
+                Ok(Value::UNIT)
+            }),
+        );
         self.add_for_any_arguments(forms::CALL, Rc::new(call_variable));
         self.add(
             forms::LOOK_UP,

@@ -28,11 +28,10 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Why a script was stopped from outside.
-#[derive(Clone, Copy)]
-pub enum Stop {
-    Interrupted,
-    OutOfSteps,
+impl Failure {
+    pub fn value(error: Error) -> Value {
+        Value::from(Self(Rc::new(RefCell::new(error))))
+    }
 }
 
 /// Whether an error is no fault of the script, which must then neither catch it nor be blamed.
@@ -61,9 +60,8 @@ fn from_message(message: &str) -> Diagnostic {
 
 pub fn to_rhai(error: Error) -> Box<EvalAltResult> {
     let fatal = comes_from_outside(&error);
-    let failure = Value::from(Failure(Rc::new(RefCell::new(error))));
     let wrap = if fatal { EvalAltResult::ErrorTerminated } else { EvalAltResult::ErrorRuntime };
-    wrap(failure, Position::NONE).into()
+    wrap(Failure::value(error), Position::NONE).into()
 }
 
 /// Turns an error from running `input`, or from a call made by Rust, into [`Diagnostics`].
@@ -106,13 +104,7 @@ fn thrown(interpreter: &Interpreter, value: Value) -> Error {
         let copy = anyhow!("{:#}", error.borrow());
         return error.replace(copy);
     }
-    match value.clone().try_cast() {
-        Some(Stop::Interrupted) => Interrupted.into(),
-        Some(Stop::OutOfSteps) => {
-            anyhow!("this ran for too long\nhelp: look for a loop that never ends")
-        }
-        None => interpreter.text(&value).map_or_else(|error| error, Error::msg),
-    }
+    interpreter.text(&value).map_or_else(|error| error, Error::msg)
 }
 
 fn message(interpreter: &Interpreter, mut error: EvalAltResult) -> String {
@@ -174,9 +166,7 @@ fn unknown_variable(interpreter: &Interpreter, name: &str) -> String {
         "True" | "False" => format!("\nhelp: it is spelled `{}` here", name.to_lowercase()),
         "None" | "null" | "nil" => "\nhelp: the empty value is `()`".into(),
         "torch" | "np" | "F" => format!("\nhelp: leave out `{name}.`: write `zeros(2, 3)`"),
-        "help" | "quit" | "exit" | "lessons" | "next" | "hint" | "check" => {
-            format!("\nhelp: commands start with a colon: `:{}`", name.replace("exit", "quit"))
-        }
+        "help" | "quit" | "exit" | "lessons" | "next" | "hint" | "check" => command_advice(name),
         _ => did_you_mean(name, interpreter.variable_names()),
     };
     format!("there is no variable called `{name}`{advice}")
@@ -209,6 +199,9 @@ fn unknown_function(interpreter: &Interpreter, call: &str) -> String {
     if let Some(value) = interpreter.get(name) {
         return format!("`{name}` is {}, which cannot be called", interpreter.describe(&value));
     }
+    if matches!(name, "help" | "quit" | "exit") {
+        return format!("there is no function called `{name}`{}", command_advice(name));
+    }
     let known = own.iter().map(|(name, _)| name.as_str()).chain(interpreter.library().names());
     match did_you_mean(name, known) {
         advice if advice.is_empty() && !types.is_empty() => {
@@ -238,6 +231,10 @@ fn unknown_property(interpreter: &Interpreter, complaint: &str) -> String {
         advice => advice,
     };
     format!("{} has no property called `{name}`{advice}", a_type(owner))
+}
+
+fn command_advice(name: &str) -> String {
+    format!("\nhelp: commands start with a colon: `:{}`", name.replace("exit", "quit"))
 }
 
 fn empty_advice(types: &[String]) -> &'static str {

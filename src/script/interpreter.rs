@@ -10,8 +10,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use rhai::{AST, Engine, FnPtr};
 
 use super::signature::Signature;
-use super::syntax::{self, Translation};
+use super::syntax::{self, Surroundings, Translation};
 use super::variables::{Saved, Variables};
+use super::watchdog::Watchdog;
 use super::{Call, FromValue, IntoValue, Library, Value, call, engine, errors};
 use crate::report::{Report, Sink, SourceText};
 
@@ -28,8 +29,7 @@ pub(super) struct State {
     pub variables: RefCell<Variables>,
     pub functions: RefCell<Rc<Functions>>,
     pub sandboxed: Cell<bool>,
-    /// How many more steps scripts may take, when that is limited.
-    pub steps_left: Cell<Option<u64>>,
+    pub watchdog: Watchdog,
     sink: RefCell<Rc<dyn Sink>>,
     reentry: Cell<usize>,
     extensions: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
@@ -62,7 +62,7 @@ impl Interpreter {
             variables: RefCell::default(),
             functions: RefCell::default(),
             sandboxed: Cell::new(false),
-            steps_left: Cell::new(None),
+            watchdog: Watchdog::default(),
             sink: RefCell::new(sink),
             reentry: Cell::new(0),
             extensions: RefCell::default(),
@@ -73,6 +73,7 @@ impl Interpreter {
     /// If it fails, the variables and functions are as they were before.
     pub fn eval(&self, name: &str, text: &str) -> Result<Value> {
         let before = self.snapshot();
+        self.0.watchdog.forget();
         let outcome = self.reenter(|| self.compile_and_run(name, text));
         if outcome.is_err() {
             self.restore(&before);
@@ -88,7 +89,9 @@ impl Interpreter {
 
     fn compile_and_run(&self, name: &str, text: &str) -> Result<Value> {
         let is_variable = |name: &str| self.0.variables.borrow().cell(name).is_some();
-        let translation = Rc::new(syntax::translate(SourceText::new(name, text), &is_variable)?);
+        let surroundings =
+            Surroundings { is_variable: &is_variable, is_lesson: self.is_sandboxed() };
+        let translation = Rc::new(syntax::translate(SourceText::new(name, text), surroundings)?);
         let explain = |error| errors::explain(self, error, Some(&translation));
         let code =
             self.0.engine.compile(&translation.rhai).map_err(|error| explain(error.into()))?;
@@ -147,7 +150,12 @@ impl Interpreter {
         let depth = self.0.reentry.get();
         ensure!(depth < MAX_REENTRY, errors::ENDLESS_RECURSION);
         self.0.reentry.set(depth + 1);
+        let sandboxed = self.is_sandboxed();
         let outcome = catch_unwind(AssertUnwindSafe(run));
+        // A lesson's function, once called, keeps the sandbox on for the rest of the input.
+        if depth == 0 {
+            self.0.sandboxed.set(sandboxed);
+        }
         self.0.reentry.set(depth);
         outcome.unwrap_or_else(|_| Err(anyhow!("internal error: this is a bug in `learn`")))
     }
@@ -219,9 +227,9 @@ impl Interpreter {
 
     /// Runs `work`, in which scripts fail after `steps` operations. This ends an endless loop.
     pub fn with_step_limit<T>(&self, steps: u64, work: impl FnOnce() -> T) -> T {
-        let before = self.0.steps_left.replace(Some(steps));
+        let before = self.0.watchdog.steps_left.replace(Some(steps));
         let outcome = work();
-        self.0.steps_left.set(before);
+        self.0.watchdog.steps_left.set(before);
         outcome
     }
 

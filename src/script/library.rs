@@ -164,9 +164,11 @@ impl Library {
         symbol: &str,
         run: impl Fn(&Call) -> Result<Value> + 'static,
     ) {
-        let signature = Signature::parse(&format!("{symbol}=(left, right)"));
-        let (rhai_name, types) = (signature.name.clone(), vec![TypeId::of::<T>(), ANY]);
-        self.members.push(Member { rhai_name, types, signature, assigns: true, body: body(run) });
+        self.assigning_member(
+            &format!("{symbol}=(left, right)"),
+            &[TypeId::of::<T>(), ANY],
+            body(run),
+        );
     }
 
     /// `-object` or `!object`.
@@ -217,6 +219,32 @@ impl Library {
         self.launch = Some(run);
     }
 
+    /// Takes the place of the function or operator that Rhai has for exactly these types.
+    pub(super) fn replace(
+        &mut self,
+        signature: &str,
+        types: &[TypeId],
+        run: fn(&Call) -> Result<Value>,
+    ) {
+        self.member(Signature::parse(signature).name, types, signature, body(run));
+    }
+
+    /// Like [`Self::replace`], where the result becomes the value of the first argument.
+    pub(super) fn replace_in_place(
+        &mut self,
+        signature: &str,
+        types: &[TypeId],
+        run: fn(&Call) -> Result<Value>,
+    ) {
+        self.assigning_member(signature, types, body(run));
+    }
+
+    fn assigning_member(&mut self, signature: &str, types: &[TypeId], body: Body) {
+        let signature = Signature::parse(signature);
+        let (rhai_name, types) = (signature.name.clone(), types.to_vec());
+        self.members.push(Member { rhai_name, types, signature, assigns: true, body });
+    }
+
     /// Every function's name, in alphabetical order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.by_name.keys().map(String::as_str)
@@ -228,7 +256,7 @@ impl Library {
 
     /// The properties of one type.
     pub fn properties(&self, owner: TypeId) -> impl Iterator<Item = &str> {
-        let own = self.members.iter().filter(move |member| member.types[0] == owner);
+        let own = self.members.iter().filter(move |member| member.types.first() == Some(&owner));
         own.filter_map(|member| member.rhai_name.strip_prefix("get$"))
     }
 

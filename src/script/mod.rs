@@ -37,6 +37,7 @@ pub mod timing;
 mod value;
 mod variables;
 mod vision;
+mod watchdog;
 
 pub use call::{Call, Launch, Options};
 pub use errors::{diagnostics, did_you_mean, is_closed_pipe, nearest};

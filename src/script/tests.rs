@@ -200,3 +200,55 @@ fn lesson_code_writes_only_in_the_learners_folder() {
         }
     });
 }
+
+#[test]
+fn a_lessons_function_stays_in_the_sandbox_when_called_later() {
+    let mut library = super::standard_library();
+    library.function("confined()", "", "", |call| Ok(call.interpreter.is_sandboxed()));
+    let interpreter = super::Interpreter::with_library(library, interpreter().1);
+    let lesson = "fn f() { confined() }; g = || confined(); h = [|x| |y| no_grad { confined() }]";
+    interpreter.sandboxed(|| interpreter.run("lesson", lesson)).unwrap();
+    for (input, confined) in
+        [("f()", true), ("g()", true), ("h[0].call(1).call(2)", true), ("confined()", false)]
+    {
+        assert_eq!(interpreter.eval("input", input).unwrap().as_bool(), Ok(confined), "{input}");
+    }
+}
+
+#[test]
+fn rhais_own_functions_refuse_what_would_exhaust_memory() {
+    assert_eq!(
+        output(&["a = [1]; a.pad(3, 0); s = \"x\"; s.pad(4, \"ab\"); `${a} ${s} ${\"-\" * 2}`"]),
+        "[1, 0, 0] xaba --"
+    );
+    for input in
+        ["a = []; a.pad(1 << 50, 0)", "s = \"\"; s.pad(1 << 50, 'x')", "\"ab\" * (1 << 62)"]
+    {
+        assert!(error(input).contains("too many"), "{input}");
+    }
+}
+
+#[test]
+fn random_tokens_never_panic() {
+    const TOKENS: &str = "x x y f t t 0 1 -1 2.5 .5 1e 9223372036854775807 \"s\" 'c' ` ${ ( ( ) ) [ [ ] ] { } #{ \
+        , , ; : :: ... .. . = = += == < > <<< >>> + - * ** @ | || ! \n \n let fn for in if else while do \
+        switch => try catch return break this no_grad None print eval var sum map __global__ #define /* // é \\";
+    let tokens: Vec<&str> = TOKENS.split(' ').collect();
+    let (interpreter, _) = interpreter();
+    interpreter.run("input", "x = [1, 2]; t = ones(2, 2); f = |a| a").unwrap();
+    let start = interpreter.snapshot();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut successes = 0;
+    for _ in 0..30_000 {
+        let pieces: Vec<&str> =
+            (0..random.usize(1..9)).map(|_| tokens[random.usize(..tokens.len())]).collect();
+        let input = pieces.join(if random.u8(..4) == 0 { "" } else { " " });
+        syntax::is_incomplete(&input);
+        interpreter.restore(&start);
+        match interpreter.with_step_limit(1000, || interpreter.run("input", &input)) {
+            Ok(()) => successes += 1,
+            Err(error) => assert!(!error.to_string().contains("internal error"), "{input:?}"),
+        }
+    }
+    assert!(successes > 500, "only {successes} inputs got as far as running");
+}

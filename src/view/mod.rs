@@ -8,6 +8,8 @@ pub mod plot;
 mod prose;
 mod table;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 pub use code::highlight;
 pub use handout::Handout;

@@ -1,6 +1,9 @@
 //! Draws a table to fit the screen.
 
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Width, presets};
+use comfy_table::{
+    CellAlignment, ColumnConstraint, ContentArrangement, ContentLineStyle, LineStyle, TableStyle,
+    Width,
+};
 use textwrap::core::display_width;
 
 use super::{Look, palette};
@@ -8,6 +11,13 @@ use crate::report::{Align, Table};
 
 /// A word longer than this, such as a path, may be broken to make a table fit.
 const LONGEST_WHOLE_WORD: usize = 16;
+
+const STYLE: TableStyle = TableStyle::new()
+    .top_border(LineStyle::new('╭', '─', '┬', '╮'))
+    .header_lines(ContentLineStyle::new('│', '│', '│'))
+    .header_separator(LineStyle::new('├', '─', '┼', '┤'))
+    .content_lines(ContentLineStyle::new('│', '│', '│'))
+    .bottom_border(LineStyle::new('╰', '─', '┴', '╯'));
 
 pub fn render(table: &Table, look: Look) -> String {
     let mut parts = Vec::new();
@@ -35,8 +45,7 @@ fn least_width(table: &Table, column: usize) -> usize {
 
 fn grid(table: &Table, look: Look) -> String {
     let mut grid = comfy_table::Table::new();
-    grid.force_no_tty()
-        .load_style(presets::UTF8_FULL_CONDENSED.with_rounded_corners().with_solid_inner_borders());
+    grid.force_no_tty().load_style(STYLE);
     if table.columns.iter().any(|(heading, _)| !heading.is_empty()) {
         grid.set_header(table.columns.iter().map(|(heading, _)| heading));
     }

@@ -1,4 +1,4 @@
-//! `:help`, `:vars`, `:run` and `:quit`.
+//! `:help`, `:vars` and `:quit`.
 
 use anyhow::Result;
 

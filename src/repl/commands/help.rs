@@ -83,8 +83,10 @@ fn command_page(command: &Command) -> String {
 }
 
 fn function_page(entry: &Entry) -> String {
+    let caveat =
+        if entry.tested { "" } else { "\n\nThis example needs a file, a GPU or the network." };
     format!(
-        "### `{}`\n\n{}\n\n```rhai\n{}\n```",
+        "### `{}`\n\n{}\n\n```rhai\n{}\n```{caveat}",
         entry.signature.text,
         entry.help,
         entry.example.trim()

@@ -6,6 +6,7 @@ mod general;
 pub mod help;
 mod kernels;
 pub mod lessons;
+mod run;
 mod timing;
 
 use anyhow::{Result, bail};
@@ -54,6 +55,7 @@ pub fn all() -> impl Iterator<Item = &'static Command> {
         devices::COMMANDS,
         timing::COMMANDS,
         kernels::COMMANDS,
+        run::COMMANDS,
         data::COMMANDS,
         general::COMMANDS,
     ]

@@ -1,8 +1,10 @@
 //! Printing, checking and formatting: the functions that have nothing to do with tensors.
 
+mod replacements;
+
 use anyhow::{Result, ensure};
 
-use super::{Call, Library};
+use super::{Call, Library, Value};
 use crate::report::{Report, Table};
 
 /// More digits than this say nothing about an `f64`.
@@ -37,7 +39,14 @@ pub fn register(library: &mut Library) {
         "table([\"n\", \"square\"], [[2, 4], [3, 9]], \"Squares\")",
         table,
     );
+    library.function(
+        "range(end)",
+        "The whole numbers from 0 up to, but never, `end`: the same as `0..end`.",
+        "for i in range(3) { print(i) }",
+        |call| Ok(Value::from(0..call.get::<i64>(0)?)),
+    );
     register_formats(library);
+    replacements::register(library);
 }
 
 fn register_formats(library: &mut Library) {
@@ -77,7 +86,7 @@ fn table(call: &Call) -> Result<()> {
     let headings: Vec<String> = call.get(0)?;
     ensure!(!headings.is_empty(), "a table needs at least one heading");
     let mut table = Table::new(call.get_or(2, String::new())?);
-    for (index, row) in call.get::<Vec<Vec<super::Value>>>(1)?.iter().enumerate() {
+    for (index, row) in call.get::<Vec<Vec<Value>>>(1)?.iter().enumerate() {
         let (cells, columns) = (row.len(), headings.len());
         ensure!(
             cells == columns,

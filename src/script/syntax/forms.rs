@@ -6,6 +6,8 @@ use crate::script::Value;
 pub const DECLARE: &str = "__declare_";
 /// `(name, variable, arguments...)`: calls the variable if it can be called, or else the function.
 pub const CALL: &str = "__call";
+/// `()`: turns the sandbox on.
+pub const CONFINE: &str = "__confine";
 /// `(name)`: the prompt's variable of that name, or `()`.
 pub const LOOK_UP: &str = "__look_up";
 /// `(value)`: a copy, so that a closure can read a variable while a method walks through it.
@@ -27,6 +29,7 @@ pub const NEGATE: &str = "__negate";
 pub const OPERATORS: [(&str, u8); 3] = [(NAMED, 2), ("@", 180), (NEGATE, 185)];
 
 /// `start:end` or `start:end:step` in an index. What is left out is `()`.
+/// With no bounds at all, it is `...`.
 #[derive(Clone)]
 pub struct Slice(pub Vec<Value>);
 

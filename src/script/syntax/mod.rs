@@ -102,13 +102,21 @@ impl Translation {
     }
 }
 
-/// `is_variable` tells which names the prompt already holds.
+/// What the translation depends on, beyond the text.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// Tells which names the prompt already holds.
+    pub is_variable: &'a dyn Fn(&str) -> bool,
+    /// A lesson's functions stay in the sandbox even when the learner calls them later.
+    pub is_lesson: bool,
+}
+
 pub fn translate(
     source: Arc<SourceText>,
-    is_variable: &dyn Fn(&str) -> bool,
+    surroundings: Surroundings,
 ) -> Result<Translation, Diagnostics> {
     let mut pieces = statements::split(&source)?;
-    names::resolve(&mut pieces, is_variable);
+    names::resolve(&mut pieces, surroundings);
     sugar::expand(&mut pieces, &source)?;
     let (rhai, origins) = pieces.join(&source.text);
     Ok(Translation { source, rhai, origins })

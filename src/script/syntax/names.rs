@@ -6,8 +6,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::forms;
 use super::pieces::Pieces;
+use super::{Surroundings, forms};
+use crate::script::engine::MAX_NESTING;
 
 /// Methods that walk through an array and leave it as it is.
 const WALKING_METHODS: [&str; 8] =
@@ -36,14 +37,15 @@ struct Resolver<'a, 'p> {
     scopes: Vec<Scope<'a>>,
     /// The prompt's variables that this script assigns.
     assigned: HashSet<&'a str>,
-    is_variable: &'p dyn Fn(&str) -> bool,
+    surroundings: Surroundings<'p>,
 }
 
-pub fn resolve(pieces: &mut Pieces, is_variable: &dyn Fn(&str) -> bool) {
+pub fn resolve(pieces: &mut Pieces, surroundings: Surroundings) {
     let mut resolver =
-        Resolver { pieces, scopes: Vec::new(), assigned: HashSet::new(), is_variable };
+        Resolver { pieces, scopes: Vec::new(), assigned: HashSet::new(), surroundings };
     let mut at = 0;
-    while at < resolver.pieces.len() {
+    // Rhai refuses anything deeper, so there is no need to spend time on it.
+    while at < resolver.pieces.len() && resolver.scopes.len() <= MAX_NESTING {
         at = resolver.visit(at) + 1;
         resolver.leave(at);
     }
@@ -92,6 +94,15 @@ impl<'a> Resolver<'a, '_> {
             Some(open) => self.pieces[open].partner,
             None => self.pieces.expression_end(start, &[",", ";"]),
         };
+        if self.surroundings.is_lesson && start < self.pieces.len() {
+            let confine = format!(" {}(); ", forms::CONFINE);
+            if body.is_some() {
+                self.pieces[start].after += &confine;
+            } else {
+                self.pieces[start].before += &format!("{{{confine}");
+                self.pieces[end].after += " }";
+            }
+        }
         self.enter(
             end,
             parameters,
@@ -189,7 +200,7 @@ impl<'a> Resolver<'a, '_> {
         let variable = if is_local {
             name.to_owned()
         } else if self.assigned.contains(name)
-            || (self.is_variable)(name)
+            || (self.surroundings.is_variable)(name)
             || runs_later && !is_rhai_function(name)
         {
             format!("{}({name:?})", forms::LOOK_UP)

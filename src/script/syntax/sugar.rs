@@ -24,7 +24,7 @@ pub fn expand(pieces: &mut Pieces, source: &Arc<SourceText>) -> Result<(), Diagn
             (_, "no_grad") if pieces.text(at + 1) == "{" => {
                 let close = pieces[at + 1].partner;
                 pieces[at].after += "(||";
-                pieces[close].after += ")";
+                pieces[close].after.insert(0, ')');
             }
             (_, word) if is_freed_word(word) && pieces.text(at + 1) == "(" => {
                 pieces[at].replacement.get_or_insert(rhai_name(word).into());
@@ -35,6 +35,21 @@ pub fn expand(pieces: &mut Pieces, source: &Arc<SourceText>) -> Result<(), Diagn
                     "write `name<<<blocks, threads>>>(arguments)`",
                 );
                 launch(pieces, at, source).ok_or(refusal)?;
+            }
+            (_, word @ ("def" | "elif" | "lambda")) if pieces.is_name(at + 1) => {
+                let advice = match word {
+                    "def" => "write `fn name(x) { x * 2 }`",
+                    "elif" => "write `else if`",
+                    _ => "write `|x| x * 2`",
+                };
+                return Err(refuse(&format!("`{word}` is Python"), advice).into());
+            }
+            (TokenKind::Word, "and" | "or") if pieces.follows_operand(at) => {
+                return Err(refuse(
+                    "`and` and `or` are Python",
+                    "write `&&` and `||`, and `!` for not",
+                )
+                .into());
             }
             (_, "#") => {
                 return Err(refuse("`#` has no meaning here", "a comment starts with `//`").into());
@@ -86,7 +101,7 @@ fn number(pieces: &mut Pieces, at: usize) {
     pieces[at].replace(text);
 }
 
-/// `t[i, j]` and `t[start:end:step]`.
+/// `t[i, j]`, `t[start:end:step]` and `t[..., None]`.
 fn index(pieces: &mut Pieces, open: usize) {
     let close = pieces[open].partner;
     let is_mark = |&at: &usize| matches!(pieces.text(at), "," | ":" | "::");
@@ -94,6 +109,13 @@ fn index(pieces: &mut Pieces, open: usize) {
     if marks.iter().any(|&at| pieces.text(at) == ",") {
         pieces[open].after += &format!("{}([", forms::SUBSCRIPTS);
         pieces[close].replace("])]");
+    }
+    for at in pieces.level(open + 1).collect::<Vec<_>>() {
+        match pieces.text(at) {
+            "..." => pieces[at].replace(format!("{}([])", forms::SLICE)),
+            "None" => pieces[at].replace("()"),
+            _ => {}
+        }
     }
     let (mut part_start, mut in_slice) = (open, false);
     for at in marks {

@@ -1,6 +1,6 @@
 //! `x[i]`, `x[:, 1:3]`, `x[[0, 2]]` and `x[x > 0]`, for reading and for writing.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::convert::as_tensor;
 use crate::script::syntax::forms::{Slice, Subscripts};
@@ -19,6 +19,25 @@ enum Pick {
     },
     Many(Tensor),
     Mask(Tensor),
+    /// `None`: an axis of size 1 is added.
+    NewAxis,
+    /// `...`: all the axes that the other parts leave.
+    Rest,
+}
+
+impl Pick {
+    /// How many of the tensor's axes it uses up.
+    fn axes(&self) -> usize {
+        match self {
+            Self::NewAxis | Self::Rest => 0,
+            Self::Mask(mask) => mask.rank(),
+            Self::One(_) | Self::Range { .. } | Self::Many(_) => 1,
+        }
+    }
+
+    fn copies(&self) -> bool {
+        matches!(self, Self::Many(_) | Self::Mask(_))
+    }
 }
 
 pub fn register(library: &mut Library) {
@@ -39,7 +58,13 @@ fn picks(call: &Call) -> Result<Vec<Pick>> {
 
 fn pick(interpreter: &Interpreter, part: Value) -> Result<Pick> {
     let range = |start, end| Pick::Range { start: Some(start), end, step: 1 };
+    if part.is_unit() {
+        return Ok(Pick::NewAxis);
+    }
     if let Some(Slice(bounds)) = part.clone().try_cast() {
+        if bounds.is_empty() {
+            return Ok(Pick::Rest);
+        }
         ensure!(bounds.len() <= 3, "a slice is `start:end` or `start:end:step`");
         let bound = |index: usize| {
             let given = bounds.get(index).filter(|bound| !bound.is_unit());
@@ -72,20 +97,23 @@ fn apply(mut x: Tensor, picks: &[Pick]) -> Result<Tensor> {
     if let [Pick::Many(rows), Pick::Many(columns)] = picks {
         return pairs(&x, rows, columns);
     }
-    let lists = picks.iter().filter(|pick| matches!(pick, Pick::Many(_) | Pick::Mask(_)));
+    let lists = picks.iter().filter(|pick| pick.copies());
     ensure!(
         lists.count() <= 1,
         "an index can hold one list, or be a pair of lists: `x[rows, columns]`"
     );
     let mut axis = 0;
+    let named: usize = picks.iter().map(Pick::axes).sum();
+    ensure!(named <= whole.len(), "too many indices for a tensor of shape {whole:?}");
+    let mut unnamed = whole.len() - named;
     for pick in picks {
-        let Some(&size) = x.shape().get(axis) else {
-            bail!("too many indices for a tensor of shape {whole:?}");
-        };
         let at = axis as isize;
         (x, axis) = match pick {
+            Pick::NewAxis => (x.unsqueeze(at)?, axis + 1),
+            Pick::Rest => (x, axis + std::mem::take(&mut unnamed)),
             Pick::One(position) => (x.select(at, *position)?, axis),
             Pick::Range { start, end, step } => {
+                let size = x.shape()[axis];
                 let start = start.map_or(0, |start| clamp_bound(start, size));
                 let end = end.map_or(size, |end| clamp_bound(end, size)).max(start);
                 (x.slice(at, start, end, (*step).min(size.max(1)))?, axis + 1)
@@ -146,7 +174,7 @@ fn check_countable(x: &Tensor) -> Result<()> {
 fn write(x: &Tensor, picks: &[Pick], values: &Tensor) -> Result<()> {
     check_in_place(x, Some(values))?;
     no_grad(|| {
-        if picks.iter().all(|pick| matches!(pick, Pick::One(_) | Pick::Range { .. })) {
+        if !picks.iter().any(Pick::copies) {
             return apply(x.detach(), picks)?.assign(values);
         }
         // A list picks a copy. Picking from the elements' own numbers shows where it came from.

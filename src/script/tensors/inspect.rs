@@ -9,7 +9,7 @@ use crate::tensor::{Device, Tensor, Unary};
 
 const INTRODUCTION: &str = "A tensor has the properties `shape`, `ndim`, `len`, `numel`, `dtype`, \
     `device`, `T`, `data`, `grad` and `requires_grad`.\n\n\
-    `x[1]`, `x[-1, 2]`, `x[:, 1:3]` and `x[::2]` share memory with `x`. `x[[2, 0]]`, \
+    `x[1]`, `x[-1, 2]`, `x[:, 1:3]`, `x[..., None]` and `x[::2]` share memory with `x`. `x[[2, 0]]`, \
     `x[rows, columns]` and `x[x > 0]` copy. All of them can be assigned to. \
     `for row in x` walks the first axis.";
 

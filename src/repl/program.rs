@@ -1,0 +1,48 @@
+//! Runs a whole CUDA program on the simulator, for `learn run` and `:run`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::report::{Diagnostic, Diagnostics, Report, Sink, SourceText};
+use crate::sim::{self, CompileOptions, Console};
+use crate::system::files;
+
+/// Whether a file is CUDA, to judge by its name. Any other is a script.
+pub fn is_cuda_file(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    ["cu", "cuh", "cpp", "cc", "c"].iter().any(|cuda| extension == *cuda)
+}
+
+/// Gives the program's exit status. What the simulator finds wrong comes back as the error.
+pub fn run_program(
+    file: &Path,
+    defines: Vec<(String, String)>,
+    arguments: &[String],
+    console: Console,
+    sink: &dyn Sink,
+) -> Result<i32> {
+    let source = SourceText::new(file.display().to_string(), files::read_text(file)?);
+    let include_dir = file.parent().map(Path::to_owned);
+    let program =
+        sim::compile(&source, &CompileOptions { include_dir, defines, ..Default::default() })?;
+    program
+        .warnings()
+        .iter()
+        .try_for_each(|warning| sink.show(Report::Diagnostic(warning.clone())))?;
+    let arguments = [std::slice::from_ref(&source.name), arguments].concat();
+    let ending = sim::run_main(&program, &arguments, console, false)?;
+    if ending.read_clock {
+        let note =
+            "note: this ran on the simulator, so any times that it printed say nothing about a GPU";
+        sink.show(Report::Note(note.into()))?;
+    }
+    if ending.diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(Diagnostics(ending.diagnostics).into());
+    }
+    ending
+        .diagnostics
+        .into_iter()
+        .try_for_each(|warning| sink.show(Report::Diagnostic(warning)))?;
+    Ok(ending.status.unwrap_or(1))
+}

@@ -1,0 +1,85 @@
+//! Stands in for those of Rhai's own functions that would surprise a learner or crash the prompt.
+
+use std::any::TypeId;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use rhai::{Array, ImmutableString, Map};
+
+use crate::script::watchdog::MAX_GROWTH;
+use crate::script::{Call, Library, Value};
+use crate::system::interrupt;
+
+const ANY: TypeId = TypeId::of::<Value>();
+const WHOLE: TypeId = TypeId::of::<i64>();
+const FLOAT: TypeId = TypeId::of::<f64>();
+const STRING: TypeId = TypeId::of::<ImmutableString>();
+const ARRAY: TypeId = TypeId::of::<Array>();
+
+const NAP: Duration = Duration::from_millis(20);
+
+pub fn register(library: &mut Library) {
+    // Rhai's is to base 10.
+    library.replace("log(x)", &[FLOAT], |call| Ok(call.get::<f64>(0)?.ln().into()));
+    // Rhai's do not know our objects.
+    for container in [ARRAY, TypeId::of::<Map>()] {
+        library.replace("to_string(value)", &[container], |call| {
+            Ok(call.interpreter.text(&call.values()[0])?.into())
+        });
+    }
+    // Rhai's cannot be interrupted.
+    library.replace("sleep(seconds)", &[WHOLE], sleep);
+    library.replace("sleep(seconds)", &[FLOAT], sleep);
+    // Rhai's allocate whatever they are asked to.
+    library.replace_in_place("pad(array, length, item)", &[ARRAY, WHOLE, ANY], pad_array);
+    library.replace_in_place("pad(text, length, filler)", &[STRING, WHOLE, STRING], pad_text);
+    library.replace_in_place(
+        "pad(text, length, filler)",
+        &[STRING, WHOLE, TypeId::of::<char>()],
+        pad_text,
+    );
+    for types in [&[][..], &[WHOLE], &[WHOLE, WHOLE]] {
+        library.replace("blob(length?, byte?)", types, |_| {
+            bail!("there are no blobs here: use a tensor or an array")
+        });
+    }
+    library.replace("*(text, times)", &[STRING, WHOLE], |call| {
+        let text: String = call.get(0)?;
+        Ok(text.repeat(affordable(call.get(1)?, text.len())?).into())
+    });
+}
+
+/// `count`, if there may be that many items of this size.
+fn affordable(count: usize, item_bytes: usize) -> Result<usize> {
+    ensure!(
+        count.saturating_mul(item_bytes.max(1)) <= MAX_GROWTH,
+        "{count} items are too many: a string or an array may grow by {} MB at a time",
+        MAX_GROWTH >> 20
+    );
+    Ok(count)
+}
+
+fn sleep(call: &Call) -> Result<Value> {
+    let wait = Duration::try_from_secs_f64(call.get(0)?).context("that is no time to sleep for")?;
+    let start = Instant::now();
+    while let Some(left) = wait.checked_sub(start.elapsed()) {
+        interrupt::check()?;
+        std::thread::sleep(left.min(NAP));
+    }
+    Ok(Value::UNIT)
+}
+
+fn pad_array(call: &Call) -> Result<Value> {
+    let (mut items, item): (Array, Value) = (call.get(0)?, call.get(2)?);
+    let inner_items = item.as_array_ref().map_or(0, |inner| inner.len());
+    let length = affordable(call.get(1)?, size_of::<Value>() * (1 + inner_items))?;
+    items.resize(length.max(items.len()), item);
+    Ok(items.into())
+}
+
+fn pad_text(call: &Call) -> Result<Value> {
+    let (mut text, filler): (String, String) = (call.get(0)?, call.get(2)?);
+    let missing = affordable(call.get(1)?, size_of::<char>())?.saturating_sub(text.chars().count());
+    text.extend(filler.chars().cycle().take(missing));
+    Ok(text.into())
+}

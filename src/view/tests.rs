@@ -1,0 +1,92 @@
+//! Text must fit the screen and line up, in any language.
+
+use textwrap::core::display_width;
+
+use super::{Handout, Look, highlight, render};
+use crate::report::{Diagnostic, Kind, Language, Report, Sink, SourceText, Table};
+
+fn table() -> Table {
+    let mut table =
+        Table::new("Times").left("sentence").right("median time").right("GFLOP/s").left("check");
+    table.row(["すもももももももものうち", "1,234.5 µs", "12.5", "matches"]);
+    table.row(["안녕 a | b, and a few more words to wrap", "7 ms", "51400.0", "differs"]);
+    table.note("A note that is long enough to need a second line on a narrow screen.");
+    table
+}
+
+#[test]
+fn a_table_fits_any_width_and_never_breaks_a_figure() {
+    for columns in 36..110 {
+        let text = render(&Report::Table(table()), Look::plain(columns));
+        assert!(text.lines().all(|line| display_width(line) <= columns), "{columns}:\n{text}");
+        assert!(text.contains("1,234.5 µs") && text.contains("51400.0"), "{text}");
+        let mut grid =
+            text.lines().filter(|line| line.starts_with(['│', '╭', '├', '╰'])).map(display_width);
+        let first = grid.next();
+        assert!(grid.all(|width| Some(width) == first), "{text}");
+    }
+}
+
+#[test]
+fn prose_is_wrapped_with_hanging_lists() {
+    let markdown = "# Title\n\nSome *long* words about `a + b` that wrap.\n\n\
+        1. first item, which wraps too\n   - inner\n2. second\n\n> quoted\n\n```cuda\nint i;\n```";
+    let expected = "Title\n\nSome long words about\n`a + b` that wrap.\n\n\
+        1. first item, which\n   wraps too\n   • inner\n2. second\n\n│ quoted\n\n  int i;";
+    assert_eq!(render(&Report::Prose(markdown.into()), Look::plain(24)), expected);
+}
+
+#[test]
+fn colour_changes_no_character_of_the_code() {
+    let code = "x = `a${1}` // 日本\n__global__ void f(int n) { /* a\nb */ }\nf<<<1, 2>>>(\"s";
+    let coloured = highlight(code, Language::Script, Look { columns: None, colour: true });
+    let plain = regex_lite::Regex::new("\x1b\\[[0-9;]*m").unwrap().replace_all(&coloured, "");
+    assert_ne!(coloured, code);
+    assert_eq!(plain, code);
+}
+
+#[test]
+fn a_diagnostic_names_its_primary_place_first() {
+    let source = SourceText::new("a.cu", "b[0] = 1;\n/* 配列 */ a[i] *= 2;\n");
+    let diagnostic = Diagnostic::error(Kind::Race, "two threads wrote a[0]")
+        .label(&source, 23..27, "here")
+        .label(&source, 0..4, "and here")
+        .help("add a barrier");
+    let expected = "\
+error[race]: two threads wrote a[0]
+  ┌─ a.cu:2:10
+1 │ b[0] = 1;
+  │ ---- and here
+2 │ /* 配列 */ a[i] *= 2;
+  │            ^^^^ here
+  = help: add a barrier";
+    assert_eq!(render(&Report::Diagnostic(diagnostic), Look::default()), expected);
+}
+
+#[test]
+fn a_diagnostic_shows_little_of_an_enormous_line() {
+    let source = SourceText::new("input", format!("{0}oops{0}", "é ".repeat(10_000)));
+    for bytes in [30_000..30_004, 1..2, 99_999..100_000] {
+        let diagnostic = Diagnostic::error(None, "no").label(&source, bytes, "");
+        let text = render(&Report::Diagnostic(diagnostic), Look::default());
+        assert!(text.len() < 300 && text.contains("input:1:"), "{text}");
+    }
+}
+
+#[test]
+fn a_handout_is_markdown() -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let handout = Handout::new(folder.path().join("notes.md"));
+    handout.show(Report::Code(Language::Script, "print(1)".into()))?;
+    handout.show(Report::Text("one".into()))?;
+    handout.show(Report::Text("```".into()))?;
+    handout.show(Report::Table(table()))?;
+    handout.finish()?;
+    let text = std::fs::read_to_string(folder.path().join("notes.md"))?;
+    assert!(
+        text.starts_with("```rhai\nprint(1)\n```\n\n````text\none\n```\n````\n\n**Times**"),
+        "{text}"
+    );
+    assert!(text.contains("| --- | ---: | ---: | --- |") && text.contains("a \\| b"), "{text}");
+    Ok(())
+}

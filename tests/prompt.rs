@@ -1,0 +1,131 @@
+//! The command line and the prompt, with input that is piped or given with `-c`.
+
+mod common;
+
+use common::Home;
+use unicode_width::UnicodeWidthStr;
+
+#[test]
+fn piped_input_runs_as_if_typed() {
+    let input = "fn double(x) {\n  x * 2\n}\n\nv = double(arange(3))\nif v.sum() > 9 { print(1) }\nelse { print(2) }\nv\n:quit\nprint(3)";
+    assert_eq!(Home::new().pipe(&[], input).succeeds().stdout, "2\ntensor([0., 2., 4.])\n");
+}
+
+#[test]
+fn an_error_points_at_its_place_and_the_next_line_still_runs() {
+    let run = Home::new().script("speed = 1\nspeed = 2; sped\nprint(speed)").exits(1);
+    assert_eq!(run.stdout, "1\n");
+    let expected = "\
+error: there is no variable called `sped`
+  ┌─ input:1:12
+1 │ speed = 2; sped
+  │            ^^^^
+  = help: did you mean `speed`?
+";
+    assert_eq!(run.stderr, expected);
+}
+
+#[test]
+fn a_script_runs_however_it_was_saved() {
+    let home = Home::new();
+    let script = "// 挨拶\r\nword = \"こんにちは、世界\"\r\nprint(word)\r\n";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{script}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [
+        format!("\u{feff}{script}").into_bytes(),
+        encoding_rs::SHIFT_JIS.encode(script).0.into(),
+        utf16,
+    ] {
+        home.write("my script.rhai", &bytes);
+        home.run(&["run", "my script.rhai"]).succeeds().prints("こんにちは、世界\n");
+        home.script(":run my script.rhai\nword.len()").succeeds().prints("世界\n8\n");
+        home.pipe(&[], bytes).succeeds().prints("こんにちは、世界\n");
+    }
+    home.write("bad.rhai", "x = 1\ny = x +* 2\n");
+    home.run(&["run", "bad.rhai"]).exits(1).says("bad.rhai:2:8");
+    home.run(&["run", "absent.rhai"]).exits(1).says("cannot read absent.rhai");
+}
+
+#[test]
+fn global_flags_work_on_either_side_of_a_subcommand() {
+    let home = Home::new();
+    home.write("a.rhai", "print(device(), rand(3))");
+    let before =
+        home.run(&["--seed", "7", "--device", "cpu", "--threads", "1", "run", "a.rhai"]).succeeds();
+    let after = home.run(&["run", "a.rhai", "--seed", "7"]).succeeds().prints("cpu tensor");
+    assert_eq!(before.stdout, after.stdout);
+    assert_ne!(home.run(&["run", "a.rhai", "--seed", "8"]).stdout, after.stdout);
+    home.run(&["--threads", "3", "-c", ":device"]).prints("3 threads");
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    let home = Home::new();
+    for arguments in [
+        &["--device", "tpu"][..],
+        &["--threads", "0"],
+        &["run"],
+        &["lesons"],
+        &["-c", "1", "doctor"],
+    ] {
+        home.run(arguments).exits(2).says("error");
+    }
+}
+
+#[test]
+fn asking_for_a_missing_gpu_is_an_error() {
+    let home = Home::new();
+    let run =
+        home.run(&["--device", "gpu", "-c", "print(1)"]).exits(1).says("the GPU cannot be used");
+    assert_eq!(run.stdout, "");
+    home.script(":device gpu\ndevice()").exits(1).says("the GPU cannot be used").prints("cpu");
+    home.script(":device sim\ndevice()\n:devices").succeeds().prints("sim\n").prints("sim *");
+}
+
+#[test]
+fn the_command_line_explains_itself() {
+    let home = Home::new();
+    home.run(&["--help"]).succeeds().prints("Examples:").prints("--lessons <DIR>");
+    home.run(&["--version"]).succeeds().prints(env!("CARGO_PKG_VERSION"));
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        home.run(&["completions", shell]).succeeds().prints("doctor");
+    }
+}
+
+#[test]
+fn help_covers_commands_functions_topics_and_slips() {
+    let home = Home::new();
+    let overview = home.script(":help").succeeds().prints(":devices").prints("reductions");
+    assert!(overview.stdout.lines().count() <= 24, "{}", overview.stdout);
+    home.script(":help randn").prints("randn(shape...)").prints("randn(2, 3)");
+    home.script(":help :vars").prints("your variables");
+    home.script(":help reductions").prints("argmax");
+    home.script(":help variance").prints("var(x");
+    home.script(":help sofmax").exits(1).says("did you mean `softmax`");
+    home.script(":var").exits(1).says("did you mean `:vars`");
+    home.script(":run").exits(1).says("`:run FILE`");
+    home.script("w = param(ones(2, 3)); fn f(a, b) {}\n:vars")
+        .prints("param [2, 3]")
+        .prints("fn f(a, b)");
+}
+
+#[test]
+fn the_reference_page_is_up_to_date() {
+    let page = include_str!("../docs/functions.md").replace("\r\n", "\n");
+    let fresh = Home::new().run(&["reference"]).succeeds().stdout;
+    assert!(
+        page == fresh,
+        "docs/functions.md is stale: run `cargo run -- reference > docs/functions.md`"
+    );
+}
+
+#[test]
+fn output_fits_40_columns_and_is_plain_when_piped() {
+    let lines = ":help\n:devices\n:help shapes\n語 = 1\nrandn(2, 40)\nones(2, 3) @ ones(2)\ntable([\"語\"], [[\"한국어\"], [\"a\"]])";
+    let run: common::Run =
+        Home::new().command(&["-c", lines]).env("COLUMNS", "40").output().unwrap().into();
+    let run = run.prints("│ 한국어 │\n│ a      │");
+    for line in run.stdout.lines().chain(run.stderr.lines()) {
+        assert!(line.width() <= 40 && !line.contains('\x1b'), "{line}");
+    }
+}

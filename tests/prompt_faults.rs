@@ -1,0 +1,92 @@
+//! Whatever goes wrong, the prompt says what it was and takes the next line.
+
+mod common;
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use common::{Home, Run};
+
+/// Types `fault` between two lines that show that the variables survive it.
+#[track_caller]
+fn survives(fault: impl AsRef<[u8]>, message: &str) {
+    let input = [b"kept = 42\n", fault.as_ref(), b"\nprint(kept)\n"].concat();
+    let run = Home::new().pipe(&[], input).exits(1).says(message).prints("42\n");
+    assert!(run.stderr.len() < 3000, "the message is {} bytes long", run.stderr.len());
+}
+
+#[test]
+fn a_tensor_too_large_for_memory() {
+    survives("kept = zeros(100000, 100000, 100)", "too large for memory");
+    survives("ones(1000000, 1) * ones(1000000)", "too large for memory");
+    survives("randn(1 << 40, 1 << 40)", "too large for memory");
+}
+
+#[test]
+fn endless_recursion() {
+    for fault in [
+        "fn f(n) { f(n + 1) }; f(0)",
+        "f = |n| f(n) + 1; f(0)",
+        "fn f(x) { [x].map(|y| f(y)) }; f(0)",
+        "fn f() { no_grad { f() } }; f()",
+        "m = model(|x| m(x)); m(ones(1))",
+    ] {
+        survives(fault, "too deeply");
+    }
+}
+
+#[test]
+fn a_deeply_nested_expression() {
+    let depth = 100_000;
+    survives(format!("{}1{}", "(".repeat(depth), ")".repeat(depth)), "nested too deeply");
+    for link in ["1 + ", "!", "- ", "|x| ", "kept.abs()."] {
+        survives(format!("{}kept", link.repeat(2000)), "nested too deeply");
+    }
+    survives("a = [1]; for i in 0..1000 { a = [a] }; print(a); tensor(a)", "nested too deeply");
+}
+
+#[test]
+fn a_huge_paste() {
+    let rows = "[1, 2, 3, 4, 5, 6, 7, 8],\n".repeat(20_000);
+    Home::new()
+        .pipe(&[], format!("x = tensor([\n{rows}])\nx.shape"))
+        .succeeds()
+        .prints("[20000, 8]");
+    survives("lorem ipsum dolor ".repeat(60_000), "input:1:7");
+    survives("x".repeat(1_000_000), "there is no variable");
+}
+
+#[test]
+fn bytes_that_are_not_text() {
+    survives(b"x = \xff\xfe\x80", "error");
+    survives(b"\x00\x01\x7f", "error");
+}
+
+#[test]
+fn input_that_ends_too_soon() {
+    Home::new().pipe(&[], "fn f(x) {\n  x").exits(1).says("`{` is never closed");
+}
+
+#[test]
+fn a_loss_that_turns_nan() {
+    let fault = "train(sequential([linear(784, 8), linear(8, 10)]), dataset(\"mnist\"), #{optimizer: sgd(1e30)})";
+    survives(fault, "step");
+    survives(fault, "learning rate");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let home = Home::new();
+    let mut command = home.command(&["-c", "loop { try { print(1) } catch {} }"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    assert_eq!(Run::from(child.wait_with_output().unwrap()).succeeds().stderr, "");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_under_standard_output_is_an_error() {
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = Home::new().command(&["-c", "print(1)"]).stdout(full).output().unwrap();
+    Run::from(output).exits(1).says("cannot write to standard output");
+}

@@ -1,0 +1,121 @@
+//! The prompt as a person meets it: through a pseudo-terminal.
+#![cfg(unix)]
+
+mod common;
+
+use common::Home;
+use rexpect::session::{PtySession, spawn_command};
+
+/// Only a hung test waits this long.
+const PATIENCE_MS: u64 = 60_000;
+
+struct Terminal(PtySession);
+
+impl Terminal {
+    fn open(home: &Home, environment: &[(&str, &str)]) -> Self {
+        let mut command = home.command(&[]);
+        command.env("TERM", "xterm").envs(environment.iter().copied());
+        Self(spawn_command(command, Some(PATIENCE_MS)).unwrap())
+    }
+
+    /// Waits for `text`, and gives what came before it.
+    #[track_caller]
+    fn expect(&mut self, text: &str) -> String {
+        self.0.exp_string(text).unwrap()
+    }
+
+    /// Waits for the line editor to be ready, then presses these keys.
+    #[track_caller]
+    fn press(&mut self, keys: &str) -> String {
+        // The editor turns on bracketed paste as it starts to read.
+        let before = self.expect("\x1b[?2004h");
+        self.send(keys);
+        before
+    }
+
+    fn send(&mut self, keys: &str) {
+        self.0.send(keys).unwrap();
+        self.0.flush().unwrap();
+    }
+
+    fn quit(mut self) {
+        self.press("\x04");
+        self.0.exp_eof().unwrap();
+    }
+}
+
+#[test]
+fn a_first_visit() {
+    let home = Home::new();
+    let mut terminal = Terminal::open(&home, &[]);
+    let welcome = terminal.press("weights = linsp\t(0, 10, 3)\r");
+    for wanted in ["cpu", "simulator", ":lesson 1", &home.path().display().to_string()] {
+        assert!(welcome.contains(wanted), "{welcome}");
+    }
+    terminal.press("fn triple(x) {\rx * 3\r}\r");
+    terminal.press("trip\t(weig\t).su\tm()\r");
+    terminal.expect("tensor(45.)");
+    terminal.press("\x1b[200~a = 20\nif a > 1 {\n\tprint(a + 2)\n}\n:vars\x1b[201~\r");
+    terminal.expect("22\r\n");
+    terminal.expect("fn triple(x)");
+    terminal.press(":hel\t linspa\t\r");
+    terminal.expect("evenly");
+    terminal.quit();
+}
+
+#[test]
+fn ctrl_c_stops_work_and_keeps_the_variables() {
+    let home = Home::new();
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal.press("x = 111\r");
+    terminal.press("x = 0; print(5 * 25); loop { ones(8) @ ones(8) }\r");
+    terminal.expect("125\r\n");
+    terminal.send("\x03");
+    terminal.expect("interrupted");
+    terminal.press("a half-typed (line\x03");
+    terminal.press("x * 2\r");
+    terminal.expect("222");
+    terminal.quit();
+}
+
+#[test]
+fn history_outlives_the_prompt_and_damage() {
+    let home = Home::new();
+    home.write("state/history.txt", b"#V2\n\xff\xfe\n");
+    let mut terminal = Terminal::open(&home, &[]);
+    assert!(terminal.press("1234 * 2\r").contains("damaged"));
+    terminal.quit();
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal.press("\x1b[A\r");
+    terminal.expect("2468");
+    terminal.quit();
+}
+
+#[test]
+fn a_home_that_cannot_be_written_costs_only_the_history() {
+    let home = Home::new();
+    home.write("state", "a file where the folder should be");
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal.press("6 * 7\r");
+    terminal.expect("history will not be saved");
+    terminal.expect("42");
+    terminal.quit();
+}
+
+#[test]
+fn no_color_and_a_dumb_terminal_get_no_colour() {
+    let home = Home::new();
+    let colour = regex_lite::Regex::new("\x1b\\[[0-9;]*m").unwrap();
+    let transcript = |environment: &[(&str, &str)]| {
+        let mut terminal = Terminal::open(&home, environment);
+        let welcome = terminal.expect("learn> ");
+        terminal.send("nothing + 1\n");
+        let error = terminal.expect("no variable");
+        let rest = terminal.expect("learn> ");
+        terminal.send(":quit\n");
+        [welcome, error, rest, terminal.0.exp_eof().unwrap()].concat()
+    };
+    assert!(colour.is_match(&transcript(&[])));
+    assert!(!colour.is_match(&transcript(&[("NO_COLOR", "1")])));
+    assert!(!transcript(&[("TERM", "dumb")]).contains('\x1b'));
+}
