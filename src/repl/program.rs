@@ -1,5 +1,6 @@
 //! Runs a whole CUDA program on the simulator, for `learn run` and `:run`.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
@@ -31,7 +32,9 @@ pub fn run_program(
         .iter()
         .try_for_each(|warning| sink.show(Report::Diagnostic(warning.clone())))?;
     let arguments = [std::slice::from_ref(&source.name), arguments].concat();
-    let ending = sim::run_main(&program, &arguments, console, false)?;
+    // Someone at a terminal can press Ctrl-C; otherwise only a limit ends an endless loop.
+    let is_watched = io::stdin().is_terminal() && io::stderr().is_terminal();
+    let ending = sim::run_main(&program, &arguments, console, !is_watched)?;
     if ending.read_clock {
         let note =
             "note: this ran on the simulator, so any times that it printed say nothing about a GPU";

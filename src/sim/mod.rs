@@ -17,6 +17,8 @@ mod memory;
 mod outcome;
 mod printf;
 mod program;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -75,6 +75,7 @@ builtins! {
     CudaCopy "__learn_cuda_copy",
     CudaSet "__learn_cuda_set",
     CudaSymbol "__learn_cuda_symbol",
+    CudaLaunch "__learn_cuda_launch",
     CudaSynchronize "__learn_cuda_synchronize",
     CudaOrder "__learn_cuda_order",
     CudaLastError "__learn_cuda_last_error",

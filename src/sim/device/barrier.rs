@@ -106,7 +106,7 @@ impl<'a> Block<'a> {
                 Absence::AtOther(other) => {
                     Diagnostic::error(kind, format!("{thread} waits at a different barrier from others of its block"))
                         .at(program, site, label)
-                        .at(program, other, "this thread waits here")
+                        .at(program, other, if other == site { "this thread came here by another call" } else { "this thread waits here" })
                         .help("all threads of a block must reach the same `__syncthreads()`: move it out of the branch")
                 }
             };

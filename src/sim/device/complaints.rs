@@ -9,7 +9,7 @@ use super::{Argument, Halt, shape};
 use crate::report::{Diagnostic, Kind, Severity};
 use crate::sim::analysis;
 use crate::sim::bytecode::address::{self, Region};
-use crate::sim::bytecode::{Operand, ParameterKind, Storage};
+use crate::sim::bytecode::{Instr, Operand, ParameterKind, Storage};
 use crate::sim::explain::{Attempt, Fault, Point, Scene, Subject, names};
 use crate::sim::program::Site;
 
@@ -101,21 +101,35 @@ impl<'a> Executor<'_, 'a> {
                 subject.element_size = element.size.max(1).into();
             }
         }
+        subject.length_name = self.parameter_equal_to(subject.elements()).unwrap_or_default();
         subject
     }
 
+    /// The name of an integer parameter of the kernel that has this value.
+    fn parameter_equal_to(&self, wanted: u64) -> Option<String> {
+        let job = self.worker.job;
+        let (parameter, _) =
+            job.kernel.parameters.iter().zip(job.args).find(|(parameter, arg)| {
+                matches!(parameter.kind, ParameterKind::Scalar(ty) if !ty.is_float())
+                    && matches!(arg, Argument::Value(value) if *value == wanted)
+            })?;
+        Some(parameter.name.clone())
+    }
+
     fn attempt(&self, lane: usize, place: &Place, size: usize, usage: Use) -> Attempt {
-        let (function, pc) = (self.path.frame.routine.function, self.path.pc);
-        let is_own = self.path.frame.routine.layout.sites[pc as usize] != Site::NONE;
+        let (routine, pc) = (self.path.frame.routine, self.path.pc);
+        let function = routine.function;
+        let is_own = routine.layout.sites[pc as usize] != Site::NONE;
         let subscript =
             analysis::subscript(function, pc, place.operand, |operand| self.value(operand)[lane]);
         let subscript = subscript.filter(|_| is_own);
-        Attempt {
-            kind: usage.kind(),
-            address: place.addresses[lane],
-            bytes: size as u64,
-            subscript,
-        }
+        // `a[i] *= 2` reads first, but it is the write that does the harm.
+        let mut next = function.code.iter().zip(&routine.layout.sites).skip(pc as usize).take(16);
+        let is_update = next.any(|(instr, &site)| {
+            matches!(instr, Instr::Store { .. }) && is_own && site == self.site
+        });
+        let kind = if is_update { Use::Write } else { usage }.kind();
+        Attempt { kind, address: place.addresses[lane], bytes: size as u64, subscript }
     }
 
     #[cold]
@@ -127,7 +141,8 @@ impl<'a> Executor<'_, 'a> {
         usage: Use,
         fault: &Fault,
     ) {
-        self.report(Key::error(fault.kind(), self.site), lanes, 0, |this, lane| {
+        let address = place.addresses[first(lanes)];
+        self.report(Key::error(fault.kind(), self.site), lanes, address, |this, lane| {
             this.scene(lane).bad_access(this.attempt(lane, place, size, usage), fault)
         });
     }
@@ -142,16 +157,12 @@ impl<'a> Executor<'_, 'a> {
         usage: Use,
         fault: fn(Subject) -> Fault,
     ) {
-        self.report(
-            Key::error(fault(Subject::default()).kind(), self.site),
-            lanes,
-            0,
-            |this, lane| {
-                let attempt = this.attempt(lane, place, size, usage);
-                this.scene(lane)
-                    .bad_access(attempt, &fault(this.subject(attempt.address, size, this.site)))
-            },
-        );
+        let key = Key::error(fault(Subject::default()).kind(), self.site);
+        self.report(key, lanes, place.addresses[first(lanes)], |this, lane| {
+            let attempt = this.attempt(lane, place, size, usage);
+            this.scene(lane)
+                .bad_access(attempt, &fault(this.subject(attempt.address, size, this.site)))
+        });
     }
 
     pub fn check_subscript(&mut self, index: Operand, bound: u32) {
@@ -248,28 +259,46 @@ impl<'a> Executor<'_, 'a> {
     }
 
     fn advice(&self, usage: Use, race: Race, is_shared: bool) -> &'static str {
-        let is_same_block = race.other.block == self.block.number as u32;
-        let is_same_warp = is_same_block && usize::from(race.other.warp) == self.warp.number;
-        let is_update = race.other.site == self.site && race.other.usage != usage;
-        let writes_twice = usage == Use::Write && race.other.usage == Use::Write;
-        if is_update {
-            "the threads read, change and write one value at once: use `atomicAdd` or another atomic function"
-        } else if writes_twice && race.other.site == self.site {
+        let other = race.other;
+        let is_same_block = other.block == self.block.number as u32;
+        let involves = |wanted| usage == wanted || other.usage == wanted;
+        if other.site == self.site && other.usage != usage {
+            "the threads read, change and write one value at once: use `atomicAdd` or another \
+             atomic function"
+        } else if other.site == self.site {
             "give each thread an element of its own, or combine their values with an atomic function"
-        } else if !is_same_block && self.worker.is_sequential && !self.worker.order.has_fences() {
-            "an atomic operation orders only its own variable: call `__threadfence()` before it, or use two launches"
-        } else if !is_same_block {
-            "`__syncthreads()` only holds one block, and blocks run in any order: write to a second array, or use two launches"
-        } else if !is_shared {
-            "write the results to a second array; within one block, `__syncthreads()` between the two also works"
-        } else if is_same_warp {
-            "put `__syncthreads()` between the two, or `__syncwarp()` if only one warp is involved: its lanes need not move in step"
-        } else if usage == Use::Write
-            && race.other.time < self.block.barrier.saturating_add(1)
-            && self.block.barrier > 0
-            && race.other.site > self.site
+        } else if is_same_block {
+            self.advice_within_block(usage, race, is_shared)
+        } else if involves(Use::Atomic) && involves(Use::Write) {
+            "blocks run in any order: set it before the launch, with `cudaMemset` for instance"
+        } else if self.worker.is_sequential
+            && !involves(Use::Atomic)
+            && !self.worker.order.has_fences()
         {
-            "put a second `__syncthreads()` after the reads, so that the next round cannot overwrite what is still being read"
+            "an atomic operation orders only its own variable: call `__threadfence()` before it, \
+             or use two launches"
+        } else {
+            "`__syncthreads()` only holds one block, and blocks run in any order: write to a \
+             second array, or use two launches"
+        }
+    }
+
+    fn advice_within_block(&self, usage: Use, race: Race, is_shared: bool) -> &'static str {
+        let line = |site| self.worker.job.program.line(site);
+        let (own, other) = (line(self.site), line(race.other.site));
+        // A write that races with a read further down is that of a loop's next turn.
+        let is_next_turn = usage == Use::Write && race.other.usage == Use::Read && other > own;
+        if !is_shared {
+            "write the results to a second array; within one block, `__syncthreads()` between the \
+             two also works"
+        } else if is_next_turn && self.block.barrier > 0 {
+            "put another `__syncthreads()` after the reads, so that the next turn cannot overwrite \
+             what is still being read"
+        } else if usage == Use::Write && own == other {
+            "read into a variable, call `__syncthreads()`, and only then write"
+        } else if usize::from(race.other.warp) == self.warp.number {
+            "put `__syncthreads()` between the two, or `__syncwarp()` if only one warp is \
+             involved: its lanes need not move in step"
         } else {
             "put `__syncthreads()` between the two"
         }

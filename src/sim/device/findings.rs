@@ -86,10 +86,10 @@ impl Findings {
         let is_race = |finding: &&Finding| finding.key.kind == Some(Kind::Race);
         let races = self.list.iter().filter(is_race).filter(|finding| finding.key.is_error);
         let raced: Vec<u64> = races.map(|finding| finding.object).collect();
-        let mut raced_lines = Vec::new();
+        let (mut raced_lines, mut places) = (Vec::new(), Vec::new());
         self.list.retain(|finding| match finding.key.kind {
             // The value was only unset because its writer had not run yet.
-            Some(Kind::Uninitialized) => !raced.contains(&finding.object),
+            Some(Kind::Uninitialized) if raced.contains(&finding.object) => false,
             Some(Kind::Race) if !finding.key.is_error && raced.contains(&finding.object) => false,
             Some(Kind::Race) => {
                 let (a, b) = finding.key.sites;
@@ -98,7 +98,12 @@ impl Findings {
                 raced_lines.extend(lines);
                 is_new
             }
-            _ => true,
+            kind => {
+                let place = (kind, finding.object, program.line(finding.key.sites.0));
+                let is_new = !places.contains(&place);
+                places.push(place);
+                is_new
+            }
         });
         let left_out = self.list.len().saturating_sub(MOST_SHOWN) as u64;
         self.list.truncate(MOST_SHOWN);
@@ -117,6 +122,7 @@ impl Finding {
         let count: u64 = self.threads.values().map(|lanes| u64::from(lanes.count_ones())).sum();
         let threads = match count {
             0 => return self.diagnostic,
+            _ if (shape.grid, shape.block) == ([1; 3], [1; 3]) => return self.diagnostic,
             1 => "1 thread does this".to_owned(),
             _ => format!("{count} threads do this"),
         };

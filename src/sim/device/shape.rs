@@ -40,6 +40,7 @@ pub fn describe(LaunchShape { grid, block, .. }: LaunchShape) -> String {
     let threads = counted(volume(grid).saturating_mul(volume(block)), "thread");
     match (used(grid, grid).as_slice(), used(block, block).as_slice()) {
         ([blocks], [each]) => format!("the grid has {blocks} × {each} = {threads}"),
+        ([one], block) if one == "1" => format!("the grid is one block of {}", block.join(" × ")),
         (grid, block) => {
             format!("the grid has {} blocks of {}, {threads}", grid.join(" × "), block.join(" × "))
         }

@@ -187,10 +187,8 @@ impl Scene<'_> {
         {
             "sizes are in bytes: check that the allocation multiplies by `sizeof`".to_owned()
         } else if self.on_device {
-            format!(
-                "let only threads with {index} < {} touch the array (lesson 1 explains the guard)",
-                subject.elements()
-            )
+            let length = match subject.length_name.as_str() { "" => subject.elements().to_string(), name => name.to_owned() };
+format!("let only threads with {index} < {length} touch the array (lesson 1 explains the guard)")
         } else {
             "check the loop's last index, and that the allocation's size is in bytes".to_owned()
         })
@@ -223,6 +221,7 @@ impl Scene<'_> {
             Instr::Index { .. } | Instr::Load { .. } | Instr::Copy { .. } => "indexed with",
             Instr::Builtin { function, .. } if function.is_output() => "printed",
             Instr::Binary { .. } | Instr::Unary { .. } | Instr::Math { .. } => "computed with",
+            Instr::Atomic { .. } if read.is_some() => "atomically updated",
             _ => "used",
         };
         let name = origin.as_ref().map(|origin| origin.name.as_str()).unwrap_or_default();

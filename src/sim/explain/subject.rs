@@ -15,6 +15,8 @@ pub struct Subject {
     pub dimensions: Vec<u32>,
     /// The offset that `name` points at. It is 0 unless a kernel was given the middle of an array.
     pub start: i64,
+    /// A parameter whose value is the number of elements, such as `n`. May be empty.
+    pub length_name: String,
     pub is_variable: bool,
     pub is_shared: bool,
     /// `extern __shared__`

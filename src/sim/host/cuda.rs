@@ -54,6 +54,7 @@ impl Host<'_> {
             Builtin::CudaSynchronize => {
                 self.wait_for(if b == 0 { a } else { DEFAULT_STREAM }).map(|()| SUCCESS)?
             }
+            Builtin::CudaLaunch => self.launch_listed(args.first())?,
             Builtin::CudaOrder => {
                 self.cuda.streams.order(a, b);
                 SUCCESS

@@ -73,6 +73,8 @@ int __learn_cuda_copy(const void* to, const void* from, size_t bytes, int kind, 
                       const void* stream);
 int __learn_cuda_set(void* to, int value, size_t bytes, const void* stream);
 int __learn_cuda_symbol(const void* symbol, void** pointer, size_t* bytes);
+int __learn_cuda_launch(const void* kernel, void** args, size_t shared, const void* stream,
+                        unsigned, unsigned, unsigned, unsigned, unsigned, unsigned);
 // The host waits for one stream or event, or for everything.
 int __learn_cuda_synchronize(const void* stream_or_event, int everything);
 // From now on `later` comes after what `earlier` holds so far.
@@ -239,6 +241,20 @@ template <class T> cudaError_t cudaGetSymbolSize(size_t* bytes, const T& symbol)
 template <class T> cudaError_t cudaGetSymbolAddress(void** pointer, const T& symbol) {
     size_t bytes;
     return (cudaError_t)__learn_cuda_symbol((const void*)&symbol, pointer, &bytes);
+}
+
+// ---- Launches that take a list of pointers to their arguments ----
+
+template <class F>
+cudaError_t cudaLaunchKernel(F kernel, dim3 grid, dim3 block, void** args, size_t shared = 0,
+                             cudaStream_t stream = 0) {
+    return (cudaError_t)__learn_cuda_launch((const void*)kernel, args, shared, stream, grid.x, grid.y, grid.z,
+                                            block.x, block.y, block.z);
+}
+template <class F>
+cudaError_t cudaLaunchCooperativeKernel(F kernel, dim3 grid, dim3 block, void** args, size_t shared = 0,
+                                        cudaStream_t stream = 0) {
+    return cudaLaunchKernel(kernel, grid, block, args, shared, stream);
 }
 
 // ---- Streams and events ----

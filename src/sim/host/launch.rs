@@ -1,118 +1,157 @@
 //! `kernel<<<...>>>(...)` in host code.
 
-use super::cuda::INVALID_VALUE;
-use super::streams::DEFAULT_STREAM;
+use super::cuda::{Code, SUCCESS};
+use super::stdio::STEPS_PER_BYTE;
+use super::streams::{DEFAULT_STREAM, Handle};
 use super::{Host, Run, Stop, failed};
 use crate::cuda::LaunchShape;
 use crate::report::{Diagnostic, Kind};
-use crate::sim::bytecode::{Kernel, Launch, Operand, ParameterKind};
+use crate::sim::bytecode::{Callee, Kernel, Launch, Operand, Parameter, ParameterKind, Scalar};
 use crate::sim::device::{Argument, Job};
 use crate::sim::explain::Point;
 use crate::sim::limits;
 use crate::sim::machine::LaunchOptions;
 use crate::sim::memory::{ObjectId, Space};
+use crate::sim::outcome::Outcome;
 
+const INVALID_CONFIGURATION: Code = 9;
 /// About how many instructions the least of launches is worth.
 const LAUNCH_STEPS: u64 = 20_000;
 
-impl Host<'_> {
+impl<'a> Host<'a> {
     pub(super) fn launch(&mut self, launch: &Launch) -> Run {
-        self.budget.charge(LAUNCH_STEPS);
-        let (program, site) = (self.program, self.site());
-        let function = self.callee(launch.kernel)?;
-        let Some(kernel) = program.kernels().iter().find(|kernel| kernel.function == function)
-        else {
-            let deed = "launched a function that is not `__global__`";
-            return Err(self.stop(self.scene().error(Kind::InvalidLaunch, deed, "")));
-        };
+        let kernel = self.kernel(launch.kernel)?;
         let shape = LaunchShape {
             grid: self.sides(launch.grid)?,
             block: self.sides(launch.block)?,
             shared_bytes: self.bits(launch.shared_bytes)?.try_into().unwrap_or(u32::MAX),
         };
         let stream = self.bits(launch.stream)?;
-        let args = &self.arguments(kernel, &launch.args)?;
-        self.files.flush().map_err(failed)?;
+        let mut args = Vec::new();
+        for (parameter, &operand) in kernel.parameters.iter().zip(&launch.args) {
+            let bits = self.bits(operand)?;
+            args.push(self.argument(parameter, bits)?);
+        }
+        self.run_kernel(kernel, shape, &args, stream).map(drop)
+    }
 
-        self.cuda.streams.queue(stream);
-        let mut watched: Vec<ObjectId> =
-            self.cuda.streams.alongside(stream).map(|work| work.footprint.object).collect();
-        watched.sort_unstable();
-        watched.dedup();
-        let step_limit = Some(limits::BLOCK_STEPS).filter(|_| self.budget.is_limited);
-        let options = LaunchOptions { step_limit, ..LaunchOptions::default() };
-        let (globals, memory, watched) = (&self.globals, &self.memory, watched.as_slice());
-        let job = Job { program, kernel, globals, memory, shape, args, options, watched };
-        let allowed = self
-            .cuda
-            .shared_limits
-            .get(&function)
-            .map_or(0, |bytes| bytes + program.shared_bytes(kernel));
-        if let Err(refusal) = job.check_shape(allowed.max(limits::SHARED_BYTES)) {
-            self.cuda.last_error = self.refuse_call(refusal.at(program, site, ""), INVALID_VALUE);
-            return Ok(());
+    /// `cudaLaunchKernel`, whose `list` holds a pointer to each argument.
+    pub(super) fn launch_listed(&mut self, call: [u64; 10]) -> Run<Code> {
+        let [function, list, shared_bytes, stream, ..] = call;
+        let kernel = self.kernel(Callee::Pointer(Operand::Const(function)))?;
+        let [.., x, y, z, width, height, depth] = call.map(|side| side as u32);
+        let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
+        let shape = LaunchShape { grid: [x, y, z], block: [width, height, depth], shared_bytes };
+        let mut args = Vec::new();
+        for (parameter, offset) in kernel.parameters.iter().zip((0..).step_by(8)) {
+            let pointer = self.load_set(Scalar::U64, list.wrapping_add(offset))?;
+            let bits = match parameter.kind {
+                ParameterKind::Scalar(ty) => self.load_set(ty, pointer)?,
+                ParameterKind::Pointer { .. } => self.load_set(Scalar::U64, pointer)?,
+                ParameterKind::Struct { .. } => pointer,
+            };
+            args.push(self.argument(parameter, bits)?);
         }
-        let (outcome, draft) = job.run().map_err(failed)?;
-        let footprints = draft.footprints(|id| {
-            let space = memory.objects.get(id).map(|object| object.space);
-            space.is_some_and(|space| stream != DEFAULT_STREAM || space != Space::Device)
-        });
-        draft.commit(&mut self.memory);
+        self.run_kernel(kernel, shape, &args, stream)
+    }
 
-        if !outcome.output.is_empty() {
-            self.budget.charge(outcome.output.len() as u64 * super::stdio::STEPS_PER_BYTE);
-            self.cuda.output.extend(outcome.output.bytes());
-            self.cuda.printed_at = site;
-        }
-        if self.cuda.output.len() > limits::OUTPUT_BYTES {
-            self.show_device_output()?;
-        }
-        // A race between streams comes first: it explains a kernel that found its input unset.
-        for footprint in footprints {
-            self.leave_footprint(stream, footprint)?;
-        }
-        let has_failed = outcome.diagnostics.iter().any(Diagnostic::is_error);
-        for diagnostic in outcome.diagnostics {
-            let note = format!("in the launch of `{}` on line {}", kernel.name, program.line(site));
-            let mut diagnostic = diagnostic;
-            let before_help =
-                diagnostic.notes.iter().take_while(|note| !note.starts_with("help: ")).count();
-            diagnostic.notes.insert(before_help, note);
-            self.report(diagnostic);
-        }
-        if has_failed { Err(Stop::Reported.into()) } else { Ok(()) }
+    fn load_set(&mut self, ty: Scalar, address: u64) -> Run<u64> {
+        let value = self.load(ty, address)?;
+        if value.unset == 0 { Ok(value.bits) } else { Err(self.unset(value)) }
+    }
+
+    fn kernel(&mut self, callee: Callee) -> Run<&'a Kernel> {
+        let function = self.callee(callee)?;
+        self.program.kernels().iter().find(|kernel| kernel.function == function).ok_or_else(|| {
+            let deed = "launched a function that is not `__global__`";
+            self.stop(self.scene().error(Kind::InvalidLaunch, deed, ""))
+        })
     }
 
     fn sides(&mut self, [x, y, z]: [Operand; 3]) -> Run<[u32; 3]> {
         Ok([self.bits(x)? as u32, self.bits(y)? as u32, self.bits(z)? as u32])
     }
 
-    fn arguments(&mut self, kernel: &Kernel, operands: &[Operand]) -> Run<Vec<Argument>> {
-        let mut args = Vec::new();
-        for (parameter, &operand) in kernel.parameters.iter().zip(operands) {
-            let bits = self.bits(operand)?;
-            let is_device_variable = self
-                .symbol(bits)
-                .is_some_and(|id| !self.memory.objects[id].space.is_open_to_host());
-            args.push(match parameter.kind {
-                ParameterKind::Struct { .. } => {
-                    Argument::Struct(self.read_as_is(bits, parameter.size.into())?)
-                }
-                ParameterKind::Pointer { .. } if is_device_variable => {
-                    let name = self.subject(bits, 1, self.site()).quoted();
-                    let deed = format!(
-                        "passed {name} as `{}`, but it does not have a device variable's address",
-                        parameter.name
-                    );
-                    let help =
-                        "name the variable in the kernel itself, or use `cudaGetSymbolAddress`";
-                    return Err(
-                        self.stop(self.scene().error(Kind::InvalidPointer, &deed, "").help(help))
-                    );
-                }
-                _ => Argument::Value(bits),
-            });
+    /// For a struct, `bits` is its address.
+    fn argument(&mut self, parameter: &Parameter, bits: u64) -> Run<Argument> {
+        let symbol = self.symbol(bits).map(|id| &self.memory.objects[id]);
+        match parameter.kind {
+            ParameterKind::Struct { .. } => {
+                self.read_as_is(bits, parameter.size.into()).map(Argument::Struct)
+            }
+            ParameterKind::Pointer { .. }
+                if symbol.is_some_and(|object| !object.space.is_open_to_host()) =>
+            {
+                let name = self.subject(bits, 1, self.site()).quoted();
+                let deed = format!(
+                    "passed {name} to a kernel, but it does not have a device variable's address"
+                );
+                let help = "name the variable in the kernel itself, or use `cudaGetSymbolAddress`";
+                Err(self.stop(self.scene().error(Kind::InvalidPointer, &deed, "").help(help)))
+            }
+            _ => Ok(Argument::Value(bits)),
         }
-        Ok(args)
+    }
+
+    fn run_kernel(
+        &mut self,
+        kernel: &Kernel,
+        shape: LaunchShape,
+        args: &[Argument],
+        stream: Handle,
+    ) -> Run<Code> {
+        self.budget.charge(LAUNCH_STEPS);
+        self.cuda.streams.queue(stream);
+        let alongside = self.cuda.streams.alongside(stream);
+        let mut watched: Vec<ObjectId> = alongside.map(|work| work.footprint.object).collect();
+        watched.sort_unstable();
+        watched.dedup();
+        let step_limit = Some(limits::BLOCK_STEPS).filter(|_| self.budget.is_limited);
+        let options = LaunchOptions { step_limit, ..LaunchOptions::default() };
+        let (program, globals, memory) = (self.program, &self.globals, &self.memory);
+        let job = Job { program, kernel, globals, memory, shape, args, options, watched: &watched };
+
+        let requested = self.cuda.shared_limits.get(&kernel.function);
+        let allowed = requested.map_or(0, |bytes| bytes + program.shared_bytes(kernel));
+        if let Err(refusal) = job.check_shape(allowed.max(limits::SHARED_BYTES)) {
+            self.cuda.last_error = INVALID_CONFIGURATION;
+            return Ok(
+                self.refuse_call(refusal.at(program, self.site(), ""), INVALID_CONFIGURATION)
+            );
+        }
+        // Whatever was printed so far should not wait for a long kernel.
+        self.files.flush().map_err(failed)?;
+        let (outcome, draft) = job.run().map_err(failed)?;
+        // Nothing can overlap the default stream, except the host.
+        let footprints = draft.footprints(|id| {
+            let space = memory.objects.get(id).map(|object| object.space);
+            space.is_some_and(|space| stream != DEFAULT_STREAM || space != Space::Device)
+        });
+        draft.commit(&mut self.memory);
+        // A race between streams comes first: it explains a kernel that found its input unset.
+        for footprint in footprints {
+            self.leave_footprint(stream, footprint)?;
+        }
+        self.take_outcome(kernel, outcome)
+    }
+
+    fn take_outcome(&mut self, kernel: &Kernel, outcome: Outcome) -> Run<Code> {
+        if !outcome.output.is_empty() {
+            self.budget.charge(outcome.output.len() as u64 * STEPS_PER_BYTE);
+            self.cuda.output.extend(outcome.output.bytes());
+            self.cuda.printed_at = self.site();
+        }
+        if self.cuda.output.len() > limits::OUTPUT_BYTES {
+            self.show_device_output()?;
+        }
+        let has_failed = outcome.diagnostics.iter().any(Diagnostic::is_error);
+        for mut diagnostic in outcome.diagnostics {
+            let line = self.program.line(self.site());
+            let facts = diagnostic.notes.iter().take_while(|note| !note.starts_with("help: "));
+            let note = format!("in the launch of `{}` on line {line}", kernel.name);
+            diagnostic.notes.insert(facts.count(), note);
+            self.report(diagnostic);
+        }
+        if has_failed { Err(Stop::Reported.into()) } else { Ok(SUCCESS) }
     }
 }

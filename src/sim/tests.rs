@@ -1,0 +1,190 @@
+//! The machine as its callers see it: counters, traces, limits and memory between launches.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::cuda::{Arg, LaunchShape};
+use crate::report::Kind;
+
+const FLOATS: usize = 4096;
+
+fn compiled(text: &str) -> Program {
+    compile(&SourceText::new("test.cu", text), &CompileOptions::default()).unwrap()
+}
+
+/// Launches `body` as a kernel of `float* a`, which holds zeros, with `t` for the thread's number.
+fn launch(body: &str, blocks: u32, threads: u32, options: LaunchOptions) -> (Outcome, Vec<u8>) {
+    let program =
+        compiled(&format!("__global__ void k(float* a) {{ int t = threadIdx.x;\n{body}\n}}"));
+    let mut machine = Machine::default();
+    let a = machine.alloc("", FLOATS * 4).unwrap();
+    machine.fill(a, 0, FLOATS * 4).unwrap();
+    let shape = LaunchShape::new([blocks, 1, 1], [threads, 1, 1]);
+    let outcome =
+        machine.launch(&program, &program.kernels()[0], shape, &[Arg::Pointer(a)], options);
+    let mut bytes = vec![0; FLOATS * 4];
+    machine.read(a, &mut bytes).unwrap();
+    (outcome.unwrap(), bytes)
+}
+
+fn counting() -> LaunchOptions {
+    LaunchOptions { count: true, ..LaunchOptions::default() }
+}
+
+fn counters_of_one_warp(body: &str) -> Counters {
+    let (outcome, _) = launch(body, 1, 32, counting());
+    outcome.check().unwrap();
+    outcome.counters
+}
+
+#[test]
+fn sectors_follow_the_pattern_of_addresses() {
+    for (element, sectors, ideal) in [
+        ("a[t]", 4, 4),
+        ("a[t + 1]", 5, 4),
+        ("a[2 * t]", 8, 4),
+        ("a[32 * t]", 32, 4),
+        ("a[7]", 1, 1),
+        ("((float4*)a)[t]", 16, 16),
+    ] {
+        let counters = counters_of_one_warp(&format!("auto x = {element};"));
+        let found = (
+            counters.global_load_requests,
+            counters.global_load_sectors,
+            counters.global_ideal_sectors,
+        );
+        assert_eq!(found, (1, sectors, ideal), "{element}");
+    }
+}
+
+#[test]
+fn bank_conflicts_depend_on_the_width_of_the_access() {
+    for (ty, index, conflicts) in [
+        ("float", "t", 0),
+        ("float", "5", 0),
+        ("float", "2 * t", 1),
+        ("float", "32 * t", 31),
+        ("float", "33 * t", 0),
+        ("char", "t", 0),
+        ("double", "t", 0),
+        ("double", "2 * t", 2),
+        ("double", "16 * t", 30),
+        ("float4", "t", 0),
+        ("float4", "2 * t", 4),
+    ] {
+        let counters =
+            counters_of_one_warp(&format!("__shared__ {ty} s[1100]; {ty} x = s[{index}];"));
+        assert_eq!(
+            (counters.shared_requests, counters.bank_conflicts),
+            (1, conflicts),
+            "{ty} s[{index}]"
+        );
+    }
+}
+
+#[test]
+fn each_line_has_its_own_counts() {
+    let body = "if (t < 40) a[t] = a[t] * 2 + 1;\n__syncthreads();\natomicAdd(a + 99, __shfl_xor_sync(~0, 1.0f, 1));";
+    let (outcome, _) = launch(body, 1, 96, counting());
+    let line = |number| outcome.lines.iter().find(|line| line.line == number).unwrap().counters;
+    assert_eq!((line(2).branches, line(2).divergent_branches, line(2).flops), (3, 1, 80));
+    assert_eq!((line(2).global_store_requests, line(2).global_store_bytes), (2, 160));
+    assert_eq!((line(3).barriers, line(4).global_atomics, line(4).shuffles), (1, 96, 3));
+}
+
+#[test]
+fn a_trace_names_arrays_and_stops_at_its_limit() {
+    let options = LaunchOptions { trace: 7, ..LaunchOptions::default() };
+    let trace =
+        launch("__shared__ float s[2][2];\ns[1][t] = a[blockIdx.x * 10 + t];", 2, 2, options)
+            .0
+            .trace;
+    let seen = trace
+        .accesses
+        .iter()
+        .map(|access| (trace.arrays[access.array].name.as_str(), access.element));
+    let expected = [("a", 0), ("a", 1), ("s", 2), ("s", 3), ("a", 10), ("a", 11), ("s", 2)];
+    assert_eq!(seen.collect::<Vec<_>>(), expected);
+    assert!(trace.is_truncated && trace.arrays[1].is_shared);
+}
+
+#[test]
+fn endless_loops_meet_the_step_limit() {
+    let options = LaunchOptions { step_limit: Some(50_000), ..LaunchOptions::default() };
+    for body in ["while (t == 3) {}", "while (((volatile float*)a)[0] == 0) {}"] {
+        let (outcome, _) = launch(body, 3, 8, options);
+        assert!(outcome.hit_step_limit && outcome.check().is_err(), "{body}");
+    }
+}
+
+#[test]
+fn memory_and_symbols_last_between_launches() -> anyhow::Result<()> {
+    let program = compiled(
+        "__constant__ int step; __device__ int calls;
+         __global__ void k(int* a) { a[++calls] = step; }",
+    );
+    let mut machine = Machine::default();
+    let (a, step) = (machine.alloc("a", 16)?, machine.symbol(&program, "step")?);
+    machine.write(step, &7_i32.to_le_bytes())?;
+    let run = |machine: &mut Machine| {
+        let (shape, options) = (LaunchShape::covering(1, 1), LaunchOptions::default());
+        machine.launch(&program, &program.kernels()[0], shape, &[Arg::Pointer(a)], options)
+    };
+    run(&mut machine)?.check()?;
+    run(&mut machine)?.check()?;
+    assert_eq!(machine.unset(a, 16)?, [0..4, 12..16]);
+    machine.copy(a, a + 8, 8)?;
+    let mut first = [0; 4];
+    machine.read(a, &mut first)?;
+    assert_eq!((i32::from_le_bytes(first), machine.unset(a, 16)?), (7, vec![4..8, 12..16]));
+    machine.free(a)?;
+    assert_eq!(run(&mut machine)?.diagnostics[0].kind, Some(Kind::InvalidPointer));
+    assert!(machine.write(a, &[0]).is_err());
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// Some of these kernels are clean, and others race or overrun in blocks far apart.
+    #[test]
+    fn any_number_of_cores_gives_the_same_outcome(
+        read in 0..1100, stride in 0..3, shift in prop::sample::select(vec![0, 1, 700, 2048, 3500]),
+        ty in prop::sample::select(vec!["float", "char"]),
+    ) {
+        let body = format!(
+            "int i = blockIdx.x * 32 + t; float x = a[i == {read} ? 600 : i];
+             for (int k = 0; k < 400; k++) x += k;
+             (({ty}*)a)[i * {stride} + {shift}] = x + i % 7;
+             if (t == 0) printf(\"%d \", i);"
+        );
+        let with = |cores| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build().unwrap();
+            pool.install(|| launch(&body, 32, 32, counting()))
+        };
+        prop_assert_eq!(with(1), with(3));
+    }
+}
+
+#[test]
+fn a_race_is_found_exactly_when_two_threads_share_an_element() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..60 {
+        // One thread writes and another reads, with or without something between them.
+        let mut thread = || (random.u32(0..2), [0, 1, 32][random.usize(0..3)]);
+        let (writer, reader) = (thread(), thread());
+        let between = ["", "__syncwarp();", "__syncthreads();"][random.usize(0..3)];
+        let is_me = |(block, thread)| format!("if (blockIdx.x == {block} && t == {thread})");
+        let mut steps =
+            [format!("{} a[0] = 1;", is_me(writer)), format!("{} a[1] = a[0];", is_me(reader))];
+        random.shuffle(&mut steps);
+        let is_ordered = writer == reader
+            || writer.0 == reader.0 && between == "__syncthreads();"
+            || writer.0 == reader.0 && writer.1 / 32 == reader.1 / 32 && !between.is_empty();
+        let body = steps.join(between);
+        let (outcome, _) = launch(&body, 2, 64, LaunchOptions::default());
+        let kinds: Vec<_> = outcome.diagnostics.iter().map(|diagnostic| diagnostic.kind).collect();
+        assert_eq!(kinds, if is_ordered { vec![] } else { vec![Some(Kind::Race)] }, "{body}");
+    }
+}
