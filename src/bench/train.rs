@@ -3,13 +3,15 @@
 //! The models are built from the ordinary layers and timed in the ordinary `train`, on the work
 //! that `peers/torch_steps.py` gives PyTorch: random data, dense Adam, batch gathering included.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::timer::Timing;
 use crate::data::{Column, Split};
 use crate::nn::layers::{Linear, Plain, Sequential};
 use crate::nn::{self, Init, Model, Plan};
+use crate::nn::vision::{Conv2d, ConvOptions, Pair, Pool2d};
+use crate::tensor::vision::Pooling;
 use crate::report::{Report, Sink, Table};
 use crate::tensor::{Device, Tensor};
 
@@ -21,23 +23,13 @@ const STRETCHES: usize = 6;
 struct Reference {
     name: &'static str,
     batch: usize,
-    model: fn() -> Result<Model>,
-    data: fn() -> Result<Vec<Column>>,
+    make: fn() -> Result<(Model, Split)>,
 }
 
 const REFERENCES: &[Reference] = &[
-    Reference {
-        name: "mlp",
-        batch: 100,
-        model: mlp,
-        data: || Ok(vec![numbers(&[784])?, ids(10, &[])?]),
-    },
-    Reference {
-        name: "autoencoder",
-        batch: 100,
-        model: autoencoder,
-        data: || Ok(vec![numbers(&[784])?]),
-    },
+    Reference { name: "mlp", batch: 100, make: mlp },
+    Reference { name: "autoencoder", batch: 100, make: autoencoder },
+    Reference { name: "cnn", batch: 100, make: cnn },
 ];
 
 #[derive(Serialize)]
@@ -50,7 +42,7 @@ struct Line {
 /// Times these models, or all of them if none is named. With `json`, shows a line for each.
 pub fn run(names: &[String], json: bool, sink: &dyn Sink) -> Result<()> {
     let device = Device::current().name();
-    anyhow::ensure!(
+    ensure!(
         device != "sim",
         "the simulator counts and never times: use --device cpu or gpu"
     );
@@ -94,7 +86,8 @@ impl Reference {
             batches: Some(steps),
             ..Plan::default()
         };
-        let run = nn::train(&(self.model)()?, &Split::new((self.data)()?)?, &plan, sink)?;
+        let (model, data) = (self.make)()?;
+        let run = nn::train(&model, &data, &plan, sink)?;
         let seconds = run.epochs[1..].iter().map(|epoch| epoch.seconds / steps as f64);
         Ok(Timing::of(seconds.collect()).context("no step was timed")?.median)
     }
@@ -116,11 +109,29 @@ fn relu() -> Model {
     Model::new(Plain::Relu)
 }
 
-fn mlp() -> Result<Model> {
-    let layers = vec![linear(784, 1024)?, relu(), linear(1024, 1024)?, relu(), linear(1024, 10)?];
-    Ok(Model::new(Sequential(layers)))
+fn sequential(layers: Vec<Model>, columns: Vec<Column>) -> Result<(Model, Split)> {
+    Ok((Model::new(Sequential(layers)), Split::new(columns)?))
 }
 
-fn autoencoder() -> Result<Model> {
-    Ok(Model::new(Sequential(vec![linear(784, 100)?, relu(), linear(100, 784)?])))
+fn mlp() -> Result<(Model, Split)> {
+    let layers = vec![linear(784, 1024)?, relu(), linear(1024, 1024)?, relu(), linear(1024, 10)?];
+    sequential(layers, vec![numbers(&[784])?, ids(10, &[])?])
+}
+
+fn autoencoder() -> Result<(Model, Split)> {
+    sequential(vec![linear(784, 100)?, relu(), linear(100, 784)?], vec![numbers(&[784])?])
+}
+
+fn cnn() -> Result<(Model, Split)> {
+    let padded = ConvOptions { padding: Some(Pair::Same(1)), ..ConvOptions::default() };
+    let conv = |inputs| Conv2d::new(inputs, 32, Pair::Same(3), padded, Init::default()).map(Model::new);
+    let mut layers = Vec::new();
+    for channels in [3, 32, 32] {
+        let pool = Pool2d { pooling: Pooling::Max, kernel: Pair::Same(2), options: ConvOptions::default() };
+        layers.extend([conv(channels)?, relu(), conv(32)?, relu(), Model::new(pool)]);
+    }
+    layers.extend([Model::new(Plain::Flatten), linear(512, 512)?, relu()]);
+    layers.extend([Model::new(Plain::Dropout(0.5)), linear(512, 10)?]);
+    let pictures = Column { channels_last: true, ..numbers(&[32, 32, 3])? };
+    sequential(layers, vec![pictures, ids(10, &[])?])
 }
