@@ -1,0 +1,3 @@
+fn sparse_loss(x, code, drawing, price) {
+    mse(drawing, x) + price * abs(code).mean()
+}

@@ -1,0 +1,8 @@
+__global__ void decode(const float* code, const float* weight, float* drawing,
+                       int size, int pixels) {
+    int p = blockIdx.x * blockDim.x + threadIdx.x;
+    if (p >= pixels) return;
+    float sum = 0.0f;
+    for (int u = 0; u < size; u++) sum += code[u] * weight[u * pixels + p];
+    drawing[p] = sum;
+}
