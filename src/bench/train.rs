@@ -9,10 +9,11 @@ use serde::Serialize;
 use super::timer::Timing;
 use crate::data::{Column, Split};
 use crate::nn::layers::{Linear, Plain, Sequential};
-use crate::nn::{self, Init, Model, Plan};
+use crate::nn::sequence::reference;
 use crate::nn::vision::{Conv2d, ConvOptions, Pair, Pool2d};
-use crate::tensor::vision::Pooling;
+use crate::nn::{self, Init, Model, Plan};
 use crate::report::{Report, Sink, Table};
+use crate::tensor::vision::Pooling;
 use crate::tensor::{Device, Tensor};
 
 const ROWS: usize = 10_000;
@@ -30,6 +31,8 @@ const REFERENCES: &[Reference] = &[
     Reference { name: "mlp", batch: 100, make: mlp },
     Reference { name: "autoencoder", batch: 100, make: autoencoder },
     Reference { name: "cnn", batch: 100, make: cnn },
+    Reference { name: "textcnn", batch: 50, make: reference::textcnn },
+    Reference { name: "seq2seq", batch: 64, make: reference::seq2seq },
 ];
 
 #[derive(Serialize)]
@@ -42,10 +45,7 @@ struct Line {
 /// Times these models, or all of them if none is named. With `json`, shows a line for each.
 pub fn run(names: &[String], json: bool, sink: &dyn Sink) -> Result<()> {
     let device = Device::current().name();
-    ensure!(
-        device != "sim",
-        "the simulator counts and never times: use --device cpu or gpu"
-    );
+    ensure!(device != "sim", "the simulator counts and never times: use --device cpu or gpu");
     let mut chosen = names.iter().map(|name| find(name)).collect::<Result<Vec<_>>>()?;
     if chosen.is_empty() {
         chosen.extend(REFERENCES);
@@ -124,10 +124,15 @@ fn autoencoder() -> Result<(Model, Split)> {
 
 fn cnn() -> Result<(Model, Split)> {
     let padded = ConvOptions { padding: Some(Pair::Same(1)), ..ConvOptions::default() };
-    let conv = |inputs| Conv2d::new(inputs, 32, Pair::Same(3), padded, Init::default()).map(Model::new);
+    let conv =
+        |inputs| Conv2d::new(inputs, 32, Pair::Same(3), padded, Init::default()).map(Model::new);
     let mut layers = Vec::new();
     for channels in [3, 32, 32] {
-        let pool = Pool2d { pooling: Pooling::Max, kernel: Pair::Same(2), options: ConvOptions::default() };
+        let pool = Pool2d {
+            pooling: Pooling::Max,
+            kernel: Pair::Same(2),
+            options: ConvOptions::default(),
+        };
         layers.extend([conv(channels)?, relu(), conv(32)?, relu(), Model::new(pool)]);
     }
     layers.extend([Model::new(Plain::Flatten), linear(512, 512)?, relu()]);
