@@ -28,9 +28,10 @@ impl Sink for Terminal {
                 let _ = self.write(io::stderr(), &render(&report, Look::of_stderr()));
             }
             Report::Figure(figure, path) => {
-                let (picture, look) = (plot::save(figure, path)?, Look::of_stdout());
+                plot::save(figure, path)?;
+                let look = Look::of_stdout();
                 if look.colour {
-                    self.print(plot::preview(&picture, look.prose_width()).trim_end_matches('\n'))?;
+                    self.print(plot::preview(figure, look.prose_width()).trim_end_matches('\n'))?;
                 }
                 self.print(&render(&report, look))?;
             }

@@ -1,18 +1,134 @@
-//! Draws figures as pictures.
+//! Draws figures: as PNG and GIF files, and small in the terminal.
 
+mod canvas;
+mod chart;
+mod frame;
+mod graph;
+mod heatmap;
+mod images;
+mod lettering;
+mod palette;
+mod preview;
+mod scale;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use std::io::Cursor;
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use image::RgbImage;
+use anyhow::{Result, bail, ensure};
+use image::codecs::gif::{GifEncoder, Repeat};
+use image::{Delay, DynamicImage, Frame, ImageFormat, RgbImage};
+
+pub use preview::preview;
 
 use crate::report::Figure;
+use crate::system::{files, interrupt};
+use canvas::{Canvas, Point, Rect};
 
-/// Writes a figure to a file, and gives back the picture.
-pub fn save(_figure: &Figure, path: &Path) -> Result<RgbImage> {
-    bail!("cannot draw {} yet", path.display())
+const MOST_PIXELS: f64 = 30e6;
+const FRAME_MILLISECONDS: u32 = 80;
+/// The last frame stays this many times longer, which shows where the loop ends.
+const LAST_FRAME_HOLD: u32 = 10;
+
+/// Writes a figure in the format that the file's name asks for. An animation needs a GIF.
+pub fn save(figure: &Figure, path: &Path) -> Result<()> {
+    let bytes = match (ImageFormat::from_path(path), figure) {
+        (Ok(ImageFormat::Gif), Figure::Animation(frames)) => gif(frames)?,
+        (Ok(ImageFormat::Gif), still) => gif(std::slice::from_ref(still))?,
+        (_, Figure::Animation(_)) => {
+            bail!("an animation needs a name that ends in .gif, not {}", path.display())
+        }
+        (Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)), still) => {
+            let mut bytes = Cursor::new(Vec::new());
+            render(still, size(still))?.write_to(&mut bytes, format)?;
+            bytes.into_inner()
+        }
+        _ => {
+            bail!("a picture needs a name that ends in .png, .jpg or .gif, not {}", path.display())
+        }
+    };
+    files::write_atomically(path, &bytes)
 }
 
-/// A small copy of a picture, in coloured half blocks.
-pub fn preview(_picture: &RgbImage, _max_columns: usize) -> String {
-    String::new()
+fn gif(frames: &[Figure]) -> Result<Vec<u8>> {
+    ensure!(!frames.is_empty(), "an animation needs at least one frame");
+    let (mut bytes, size) = (Vec::new(), largest(frames.iter().map(size)));
+    let mut encoder = GifEncoder::new_with_speed(&mut bytes, 20);
+    encoder.set_repeat(Repeat::Infinite)?;
+    for (index, figure) in frames.iter().enumerate() {
+        interrupt::check()?;
+        let hold = if index + 1 == frames.len() { LAST_FRAME_HOLD } else { 1 };
+        let picture = DynamicImage::from(render(figure, size)?).into_rgba8();
+        let delay = Delay::from_numer_denom_ms(FRAME_MILLISECONDS * hold, 1);
+        encoder.encode_frame(Frame::from_parts(picture, 0, 0, delay))?;
+    }
+    drop(encoder);
+    Ok(bytes)
+}
+
+fn render(figure: &Figure, size: Point) -> Result<RgbImage> {
+    let (width, height) = size;
+    ensure!(
+        width * height <= MOST_PIXELS,
+        "the picture would be {width:.0} × {height:.0} pixels, which is too large: draw less at once"
+    );
+    canvas::picture(size, |canvas| draw(canvas, figure))
+}
+
+fn size(figure: &Figure) -> Point {
+    match figure {
+        Figure::Chart(chart) => chart::size(chart),
+        Figure::Images(images) => images::size(images),
+        Figure::Heatmap(map) => heatmap::size(map),
+        Figure::Graph(graph) => graph::size(graph),
+        Figure::Timeline(timeline) => timeline::size(timeline),
+        Figure::Panels(panels) => {
+            largest(places(panels).iter().map(|rect| (rect.right, rect.bottom)))
+        }
+        Figure::Animation(frames) => largest(frames.last().map(size)),
+    }
+}
+
+fn draw(canvas: &Canvas, figure: &Figure) -> Result<()> {
+    match figure {
+        Figure::Chart(chart) => chart::draw(canvas, chart),
+        Figure::Images(images) => images::draw(canvas, images),
+        Figure::Heatmap(map) => heatmap::draw(canvas, map),
+        Figure::Graph(graph) => graph::draw(canvas, graph),
+        Figure::Timeline(timeline) => timeline::draw(canvas, timeline),
+        Figure::Panels(panels) => panels
+            .iter()
+            .zip(places(panels))
+            .try_for_each(|(panel, rect)| draw(&canvas.part(rect), panel)),
+        Figure::Animation(frames) => frames.last().map_or(Ok(()), |last| draw(canvas, last)),
+    }
+}
+
+fn largest(sizes: impl IntoIterator<Item = Point>) -> Point {
+    sizes.into_iter().fold((1.0, 1.0), |a, b| (a.0.max(b.0), a.1.max(b.1)))
+}
+
+/// Panels fill rows of up to three, or of two when there are four. Wide ones go under each other.
+fn places(panels: &[Figure]) -> Vec<Rect> {
+    const WIDEST_ROW: f64 = 1700.0;
+    let most_in_a_row = if panels.len() == 4 { 2 } else { 3 };
+    let (mut places, mut corner, mut in_row) = (Vec::<Rect>::new(), (0.0, 0.0), 0);
+    for panel in panels {
+        let size = match (panel, size(panel)) {
+            (Figure::Chart(_), (width, height)) if panels.len() > 1 && width > height => {
+                (560.0, 440.0)
+            }
+            (Figure::Chart(_), _) if panels.len() > 1 => (440.0, 460.0),
+            (_, (width, height)) => (width.ceil(), height.ceil()),
+        };
+        if in_row == most_in_a_row || corner.0 + size.0 > WIDEST_ROW {
+            (corner, in_row) =
+                ((0.0, places.iter().map(|rect| rect.bottom).fold(0.0, f64::max)), 0);
+        }
+        places.push(Rect::at(corner, size));
+        (corner.0, in_row) = (corner.0 + size.0, in_row + 1);
+    }
+    places
 }
