@@ -1,19 +1,199 @@
 //! The subcommands about the course: `lesson`, `lessons`, `verify`, `new-lesson`, `export` and
 //! `progress`.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use clap::ValueHint;
+use serde::Serialize;
 
 use super::Environment;
+use crate::course::lesson::{Folder, Lesson};
+use crate::course::{self, Answers, Catalog, DEFAULT_SEED, Scrutiny};
+use crate::repl::with_study;
+use crate::report::{Diagnostic, Progress, Report};
+use crate::system::folders;
+use crate::view::{self, Handout, Look};
 
 /// Each variant is a subcommand of `learn` itself.
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
+    /// Open a lesson, or play it straight through
+    Lesson {
+        /// Its number or id
+        lesson: String,
+        /// Play every step, with the solutions; progress is untouched
+        #[arg(long)]
+        all: bool,
+    },
     /// List the lessons
-    Lessons,
+    Lessons {
+        /// Print a line of JSON for each
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check that lessons play, starters fail, solutions pass and wrong answers are caught
+    Verify(VerifyArguments),
+    /// Write a working lesson to start your own from
+    NewLesson {
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folder: PathBuf,
+    },
+    /// Play a lesson into a Markdown handout, with its tables and plots
+    Export {
+        /// Its number or id
+        lesson: String,
+        /// Where to write it [default: handouts/ID.md in your folder]
+        #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        output: Option<PathBuf>,
+        /// Leave questions unanswered, and give starters instead of solutions
+        #[arg(long)]
+        no_answers: bool,
+    },
+    /// Show your progress, or carry it to another machine
+    Progress {
+        #[command(subcommand)]
+        transfer: Option<Transfer>,
+    },
 }
 
-pub fn run(_subcommand: Subcommand, _environment: &Environment) -> Result<ExitCode> {
-    bail!("this subcommand is not built yet")
+#[derive(clap::Args)]
+pub struct VerifyArguments {
+    /// A lesson's folder, or a folder of them [default: the whole course]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    folder: Option<PathBuf>,
+    /// Check just the lesson with this number or id
+    #[arg(long, value_name = "LESSON")]
+    only: Option<String>,
+    /// Check with this many seeds
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    seeds: u16,
+    /// Grade the exercises, and play no steps
+    #[arg(long)]
+    exercises: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Transfer {
+    /// Write your progress and your answers to one file
+    Export { file: PathBuf },
+    /// Add an exported file to your progress; nothing here is overwritten
+    Import { file: PathBuf },
+}
+
+pub fn run(subcommand: Subcommand, environment: &Environment) -> Result<ExitCode> {
+    let seed = environment.settings.seed.unwrap_or(DEFAULT_SEED);
+    let find = |name: &str| Catalog::with(&environment.settings.lessons)?.find(name);
+    match subcommand {
+        Subcommand::Lesson { lesson, all: true } => {
+            course::recite(&*environment.session(), &find(&lesson)?, seed, Answers::Shown)?;
+        }
+        Subcommand::Lesson { lesson, all: false } => {
+            let session = environment.session();
+            session.enqueue(&format!(":lesson {}", find(&lesson)?.id));
+            return Ok(session.read_stdin()?.into());
+        }
+        Subcommand::Lessons { json: true } => list_as_json(environment)?,
+        Subcommand::Lessons { json: false } => environment.session().execute(":lessons")?,
+        Subcommand::Verify(arguments) => return verify(&arguments, seed, environment),
+        Subcommand::NewLesson { folder } => new_lesson(&folder, environment)?,
+        Subcommand::Export { lesson, output, no_answers } => {
+            let lesson = find(&lesson)?;
+            let path = output.unwrap_or_else(|| {
+                folders::learner().join("handouts").join(format!("{}.md", lesson.id))
+            });
+            let (session, handout) = (environment.session(), Rc::new(Handout::new(&path)));
+            let answers = if no_answers { Answers::Withheld } else { Answers::Shown };
+            session
+                .interpreter
+                .with_sink(handout.clone(), || course::recite(&*session, &lesson, seed, answers))?;
+            handout.finish()?;
+            environment.show(Report::Text(format!("saved {}", path.display())))?;
+        }
+        Subcommand::Progress { transfer } => {
+            let report = with_study(&environment.session(), |study| match transfer {
+                None => Ok(Report::Table(study.progress())),
+                Some(Transfer::Export { file }) => study.export(&file).map(Report::Text),
+                Some(Transfer::Import { file }) => study.import(&file).map(Report::Text),
+            })?;
+            environment.show(report)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list_as_json(environment: &Environment) -> Result<()> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        number: u32,
+        id: &'a str,
+        title: &'a str,
+        steps: usize,
+        exercises: usize,
+    }
+    let catalog = Catalog::with(&environment.settings.lessons)?;
+    for lesson in &catalog.lessons {
+        let Lesson { number, id, title, steps, tasks, .. } = &**lesson;
+        let line = Line { number: *number, id, title, steps: steps.len(), exercises: tasks.len() };
+        environment.show(Report::Text(serde_json::to_string(&line)?))?;
+    }
+    if catalog.faults.is_empty() {
+        Ok(())
+    } else {
+        Err(crate::report::Diagnostics(catalog.faults).into())
+    }
+}
+
+fn new_lesson(folder: &Path, environment: &Environment) -> Result<()> {
+    let (file, id) = course::new_lesson(folder)?;
+    let folder = shell_words::quote(&folder.to_string_lossy()).into_owned();
+    environment.show(Report::Text(format!(
+        "wrote {}, with its exercises beside it\nplay it:   learn --lessons {folder} lesson {id}\ncheck it:  learn verify {folder}",
+        file.display()
+    )))
+}
+
+fn verify(arguments: &VerifyArguments, seed: u64, environment: &Environment) -> Result<ExitCode> {
+    let mut catalog = match &arguments.folder {
+        Some(folder) => Catalog::of(Folder::find(folder)?),
+        None => Catalog::with(&environment.settings.lessons)?,
+    };
+    if let Some(name) = &arguments.only {
+        catalog = Catalog { lessons: vec![catalog.find(name)?], faults: Vec::new() };
+    }
+    let scrutiny = Scrutiny {
+        seeds: (0..arguments.seeds).map(|later| seed.wrapping_add(later.into())).collect(),
+        plays: !arguments.exercises,
+        render: &|report, columns| view::render(report, Look::plain(columns)),
+    };
+    let show_all = |findings: Vec<Diagnostic>| -> Result<bool> {
+        let is_sound = !findings.iter().any(|finding| finding.is_error() || arguments.strict);
+        environment.show(Report::Progress(Progress::Finished))?;
+        findings
+            .into_iter()
+            .try_for_each(|finding| environment.show(Report::Diagnostic(finding)))?;
+        Ok(is_sound)
+    };
+
+    let mut all_sound = show_all(catalog.faults)?;
+    for lesson in &catalog.lessons {
+        let is_sound = show_all(course::verify(&*environment.session(), lesson, &scrutiny)?)?;
+        let wrong: usize = lesson.tasks.iter().map(|task| task.wrong.len()).sum();
+        environment.show(Report::Text(format!(
+            "{:6} {:>2} {}: {} steps{}, {} exercises, {wrong} wrong answers",
+            if is_sound { "ok" } else { "FAILED" },
+            lesson.number,
+            lesson.id,
+            lesson.steps.len(),
+            if scrutiny.plays { "" } else { " (not played)" },
+            lesson.tasks.len(),
+        )))?;
+        all_sound &= is_sound;
+    }
+    Ok(if all_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,3 +1,74 @@
 //! Lessons: their format, playing them, grading exercises and keeping progress.
+//!
+//! A [`lesson::Lesson`] is data. The `player` runs its steps, for a learner ([`Study`]), straight
+//! through ([`recite`]) or as a test ([`verify`]).
 
+mod catalog;
+mod code;
+mod figures;
+mod grade;
 pub mod lesson;
+mod player;
+pub mod progress;
+mod quiz;
+mod recital;
+mod scaffold;
+mod shape;
+mod study;
+mod verify;
+mod workbook;
+
+use anyhow::Result;
+
+pub use catalog::Catalog;
+pub use recital::{Answers, recite};
+pub use scaffold::new_lesson;
+pub use study::Study;
+pub use verify::{Scrutiny, verify};
+
+use crate::report::Report;
+use crate::script::Interpreter;
+
+/// Lessons use this seed unless `--seed` gives another, so that resuming finds the same numbers.
+pub const DEFAULT_SEED: u64 = 1;
+
+/// What a lesson needs from the prompt that it plays at.
+pub trait Prompt {
+    fn interpreter(&self) -> &Interpreter;
+
+    /// Runs a line that starts with a colon.
+    fn command(&self, line: &str) -> Result<()>;
+
+    /// Asks whether to download a data set, if it is missing and there is someone to ask.
+    fn offer_download(&self, name: &str) -> Result<()>;
+
+    /// Shows each report with a blank line before it.
+    fn show_blocks(&self, blocks: Vec<Report>) -> Result<()> {
+        for block in blocks {
+            self.interpreter().show(Report::Text(String::new()))?;
+            self.interpreter().show(block)?;
+        }
+        Ok(())
+    }
+
+    fn say(&self, markdown: &str) -> Result<()> {
+        self.show_blocks(vec![Report::Prose(markdown.to_owned())])
+    }
+}
+
+/// Whether an error must end the work in hand, rather than count against a lesson or an answer.
+fn is_fatal(error: &anyhow::Error) -> bool {
+    error.is::<crate::system::interrupt::Interrupted>() || crate::script::is_closed_pipe(error)
+}
+
+/// All the words of some diagnostics, for matching against the text that a lesson expects.
+fn wording(diagnostics: &[crate::report::Diagnostic]) -> String {
+    let mut lines = Vec::new();
+    for diagnostic in diagnostics {
+        lines.push(diagnostic.to_string());
+        lines.extend(diagnostic.labels.iter().map(|label| label.message.clone()));
+        lines.extend(diagnostic.notes.iter().cloned());
+    }
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n")
+}

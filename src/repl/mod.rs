@@ -10,6 +10,7 @@ mod status;
 
 pub use commands::devices::{DEVICES, choose_device};
 pub use commands::help::reference;
+pub use commands::lessons::with_study;
 pub use program::{is_cuda_file, run_program};
 pub use session::Session;
 pub use status::{Status, report_error};

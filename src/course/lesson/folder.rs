@@ -46,6 +46,10 @@ impl Folder {
         Ok(paths.into_iter().map(Folder::Disk).collect())
     }
 
+    pub fn is_built_in(&self) -> bool {
+        matches!(self, Self::BuiltIn(_))
+    }
+
     pub fn has(&self, name: &str) -> bool {
         match self {
             Self::BuiltIn(dir) => dir.get_file(dir.path().join(name)).is_some(),

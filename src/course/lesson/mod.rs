@@ -1,10 +1,12 @@
 //! Reading a lesson from its folder, with every fault in it shown at its line.
 
+mod excerpt;
 mod folder;
 mod model;
 mod task;
 
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -26,7 +28,7 @@ pub struct Lesson {
     pub title: String,
     /// Never empty.
     pub steps: Vec<Step>,
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<Rc<Task>>,
     pub folder: Folder,
     source: Arc<SourceText>,
 }
@@ -46,7 +48,7 @@ impl Lesson {
         let mut seen = HashSet::new();
         for step in &lesson.steps {
             match load_step(&lesson.folder, step, seen.insert(&step.id)) {
-                Ok(task) => lesson.tasks.extend(task),
+                Ok(task) => lesson.tasks.extend(task.map(Rc::new)),
                 Err(error) => {
                     let fault = Diagnostic::error(None, format!("{error:#}"));
                     faults.push(lesson.locate(fault, Some(&step.id)));
@@ -57,7 +59,7 @@ impl Lesson {
     }
 
     /// The exercise of the step with this id.
-    pub fn task(&self, step_id: &str) -> Option<&Task> {
+    pub fn task(&self, step_id: &str) -> Option<&Rc<Task>> {
         self.tasks.iter().find(|task| task.id == step_id)
     }
 
@@ -71,6 +73,17 @@ impl Lesson {
         let start = if step_id.is_some() { places.last() } else { places.next() };
         let bytes = start.map_or(0..0, |start| start..start + quoted.len());
         diagnostic.label(&self.source, bytes, "")
+    }
+
+    /// Says which step some diagnostics are about.
+    pub fn blame(&self, diagnostics: Vec<Diagnostic>, step_id: &str) -> Vec<Diagnostic> {
+        let number = self.steps.iter().position(|step| step.id == step_id).unwrap_or(0) + 1;
+        let place =
+            format!("in step {number} (`{step_id}`) of lesson {} (`{}`)", self.number, self.id);
+        diagnostics
+            .into_iter()
+            .map(|fault| self.locate(fault.note(&place), Some(step_id)))
+            .collect()
     }
 
     fn check_heading(&self) -> Result<()> {

@@ -129,6 +129,8 @@ pub struct Question {
 pub struct Exercise {
     pub given: Text,
     pub cases: Vec<Text>,
+    /// A case that is run and timed only on a GPU.
+    pub large: Option<Text>,
     pub inputs: Text,
     pub run: Text,
     /// Present when the answer is a whole program: an expression for its command line.
@@ -153,6 +155,7 @@ impl Default for Exercise {
         Self {
             given: Text::default(),
             cases: AWKWARD_SIZES.iter().map(|n| format!("n = {n}").into()).collect(),
+            large: None,
             inputs: Text::default(),
             run: Text::default(),
             arguments: None,

@@ -1,0 +1,4 @@
+// Shifts x so that its mean is zero.
+fn centre(x) {
+    x - x.mean()
+}

@@ -1,0 +1,4 @@
+__global__ void shift(const float* x, float* out, float by, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    // TODO: set out[i].
+}

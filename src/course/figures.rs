@@ -1,0 +1,117 @@
+//! Fills each `{{expression}}` in a lesson's prose with its value in this run.
+
+use anyhow::{Context, Result};
+
+use crate::script::{Interpreter, Value};
+
+pub fn fill(interpreter: &Interpreter, prose: &str) -> Result<String> {
+    let (mut filled, mut rest) = (String::new(), prose);
+    while let Some((before, after)) = rest.split_once("{{") {
+        let end = closing_braces(after).context("a `{{` in the prose has no `}}`")?;
+        let (expression, format) = split_format(&after[..end]);
+        let value = interpreter.eval("a figure in the prose", expression)?;
+        filled += before;
+        filled.push_str(&written(interpreter, &value, format)?);
+        rest = &after[end + 2..];
+    }
+    Ok(filled + rest)
+}
+
+/// Where the `}}` is, past any braces and strings of the expression itself.
+fn closing_braces(text: &str) -> Option<usize> {
+    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    for (at, character) in text.char_indices() {
+        match character {
+            '"' if !escaped => in_string = !in_string,
+            '{' if !in_string => depth += 1,
+            '}' if !in_string && depth == 0 => return text[at..].starts_with("}}").then_some(at),
+            '}' if !in_string => depth -= 1,
+            _ => {}
+        }
+        escaped = character == '\\' && !escaped;
+    }
+    None
+}
+
+#[derive(Clone, Copy, Default)]
+struct Format {
+    decimals: Option<usize>,
+    style: Option<char>,
+}
+
+fn split_format(figure: &str) -> (&str, Format) {
+    let parse = |(expression, spec): (_, &str)| {
+        let style = spec.chars().last().filter(|last| "%,e".contains(*last));
+        let decimals = match spec.trim_end_matches(['%', ',', 'e']) {
+            "" => None,
+            digits => Some(digits.strip_prefix('.')?.parse::<u8>().ok()?.into()),
+        };
+        Some((expression, Format { decimals, style }))
+    };
+    figure.rsplit_once(':').and_then(parse).unwrap_or((figure, Format::default()))
+}
+
+fn written(interpreter: &Interpreter, value: &Value, format: Format) -> Result<String> {
+    if let Ok(items) = value.as_array_ref().map(|items| items.clone()) {
+        let items: Result<Vec<_>> =
+            items.iter().map(|item| written(interpreter, item, format)).collect();
+        return Ok(format!("[{}]", items?.join(", ")));
+    }
+    let Ok(number) = interpreter.read::<f64>(value, "the figure") else {
+        return interpreter.text(value);
+    };
+    Ok(match (format.style, format.decimals) {
+        (Some('%'), decimals) => format!("{:.*}%", decimals.unwrap_or(1), number * 100.0),
+        (Some('e'), decimals) => format!("{number:.*e}", decimals.unwrap_or(1)),
+        (Some(_), _) => grouped(number),
+        (None, Some(decimals)) => format!("{number:.decimals$}"),
+        (None, None) => significant(number, 4),
+    })
+}
+
+/// A whole number in full, and any other to so many significant digits.
+pub fn significant(number: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    match number.abs() {
+        0.0 => "0".to_owned(),
+        size if size < 1e15 && (number.fract() == 0.0 || size >= 10f64.powi(digits as i32)) => {
+            format!("{number:.0}")
+        }
+        1e-4..1e15 => rounded.to_string(),
+        _ => format!("{rounded:e}"),
+    }
+}
+
+fn grouped(number: f64) -> String {
+    let mut text = format!("{number:.0}");
+    let first_digit = text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
+    for at in (first_digit + 1..=text.len().saturating_sub(3)).rev().step_by(3) {
+        text.insert(at, ',');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::script::testing;
+
+    #[test]
+    fn each_format_is_as_the_manual_says() -> Result<()> {
+        let (interpreter, _) = testing::interpreter();
+        for (prose, filled) in [
+            ("a {{0.042714}} b {{2 + 2}}", "a 0.04271 b 4"),
+            ("{{0.042714:.2}} {{0.9781:%}} {{0.9781:.0%}}", "0.04 97.8% 98%"),
+            (
+                "{{1048576:,}} {{-100:,}} {{0.00000031:e}} {{123456.7}}",
+                "1,048,576 -100 3.1e-7 123457",
+            ),
+            (r#"{{if 1 < 2 { "a: }}" } else { "b" }}}!"#, "a: }}!"),
+            ("{{[1.0 / 3, 2]:.1}} and { braces }", "[0.3, 2.0] and { braces }"),
+        ] {
+            assert_eq!(fill(&interpreter, prose)?, filled);
+        }
+        assert!(fill(&interpreter, "{{1 + 1").is_err());
+        Ok(())
+    }
+}

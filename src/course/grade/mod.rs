@@ -1,0 +1,203 @@
+//! Grades an answer by what it computes, on fresh random inputs.
+
+mod program;
+mod rules;
+mod trial;
+mod values;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::lesson::Task;
+use super::{figures, is_fatal, wording};
+use crate::kernel::Target;
+use crate::report::{Diagnostic, Kind, Language, Report, SourceText};
+use crate::script::{Interpreter, diagnostics};
+use crate::tensor::Device;
+use trial::Trial;
+
+pub enum Verdict {
+    /// With what to tell the learner.
+    Passed(Vec<Report>),
+    Failed(Failure),
+}
+
+pub struct Failure {
+    /// Never empty.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the answer printed in the failing case.
+    pub printed: Vec<Report>,
+    /// The position of that case, if the answer got as far as running.
+    case: Option<usize>,
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostics: vec![diagnostic], printed: Vec::new(), case: None }
+    }
+}
+
+pub struct Grader<'a> {
+    interpreter: &'a Interpreter,
+    task: &'a Task,
+    seed: u64,
+}
+
+impl<'a> Grader<'a> {
+    pub fn new(interpreter: &'a Interpreter, task: &'a Task, seed: u64) -> Self {
+        Self { interpreter, task, seed }
+    }
+
+    /// An `Err` is the exercise's own fault, or Ctrl-C. The answer's faults are in the verdict.
+    pub fn grade(&self, answer: &Arc<SourceText>) -> Result<Verdict> {
+        let mut remarks = match self.simulate(answer)? {
+            Ok(remarks) => remarks,
+            Err(mut failure) => {
+                if let Some(why) = self.recognise(&failure)? {
+                    failure.diagnostics[0].notes.push(format!("help: {why}"));
+                }
+                return Ok(Verdict::Failed(failure));
+            }
+        };
+        let exercise = &self.task.exercise;
+        if Device::current().is_gpu()
+            && self.task.language == Language::Cuda
+            && exercise.arguments.is_none()
+        {
+            match self.run_on_gpu(answer)? {
+                Ok(remark) => remarks.push(remark),
+                Err(failure) => return Ok(Verdict::Failed(failure)),
+            }
+        }
+        let summary = Report::Prose(format!("**Passed.** {}", remarks.join(" ")));
+        let done = (!exercise.done.is_empty()).then(|| Report::Prose(exercise.done.to_string()));
+        Ok(Verdict::Passed([summary].into_iter().chain(done).collect()))
+    }
+
+    /// How an answer fails without a GPU, if it does.
+    pub fn find_failure(&self, answer: &Arc<SourceText>) -> Result<Option<Failure>> {
+        Ok(self.simulate(answer)?.err())
+    }
+
+    /// Runs every case, smallest first. Passing gives some sentences about how it went.
+    fn simulate(&self, answer: &Arc<SourceText>) -> Result<Result<Vec<String>, Failure>> {
+        let exercise = &self.task.exercise;
+        if let Some(broken) = rules::forbidden(exercise, &answer.text) {
+            return Ok(Err(broken.into()));
+        }
+        let mut budgets = Vec::new();
+        for (position, case) in exercise.cases.iter().enumerate() {
+            let is_last = position + 1 == exercise.cases.len();
+            let trial = Trial { counts: is_last, ..self.trial(case, position) };
+            match trial.judge(answer)? {
+                Ok(passed) => budgets = passed.budgets,
+                Err(failure) => return Ok(Err(place_in_case(failure, case, position))),
+            }
+        }
+        if let Some(missing) = rules::required(exercise, &answer.text) {
+            return Ok(Err(missing.into()));
+        }
+        let mut remarks = vec![match (exercise.cases.len(), self.task.language) {
+            (1, Language::Cuda) => "It is right, and clean on the simulator.".to_owned(),
+            (1, _) => "It is right.".to_owned(),
+            (count, Language::Cuda) => {
+                format!("All {count} cases are right, and clean on the simulator.")
+            }
+            (count, _) => format!("All {count} cases are right."),
+        }];
+        remarks.extend(budgets);
+        Ok(Ok(remarks))
+    }
+
+    fn run_on_gpu(&self, answer: &Arc<SourceText>) -> Result<Result<String, Failure>> {
+        let exercise = &self.task.exercise;
+        let last = exercise.cases.len() - 1;
+        let case = exercise.large.as_ref().unwrap_or(&exercise.cases[last]);
+        let trial = Trial { target: Target::Gpu, ..self.trial(case, last) };
+        Ok(match trial.judge(answer)? {
+            Ok(_) => {
+                let microseconds = figures::significant(trial.time(answer)? * 1e6, 3);
+                Ok(format!("On the GPU, `{}` is right too, and takes {microseconds} µs.", &**case))
+            }
+            Err(mut failure) => {
+                let note =
+                    format!("it passed on the simulator, and failed on the GPU with {}", &**case);
+                failure.diagnostics[0].notes.push(note);
+                Err(failure)
+            }
+        })
+    }
+
+    /// The explanation of the known wrong answer that fails just as this one did.
+    fn recognise(&self, failure: &Failure) -> Result<Option<&str>> {
+        let Some(position) = failure.case else { return Ok(None) };
+        let exercise = &self.task.exercise;
+        let trial = Trial {
+            counts: position + 1 == exercise.cases.len(),
+            ..self.trial(&exercise.cases[position], position)
+        };
+        let words = |failure: &Failure| {
+            (failure.diagnostics[0].message.clone(), failure.diagnostics[0].notes.clone())
+        };
+        let fails_alike = |other| -> Result<bool> {
+            let other =
+                trial.judge(other)?.map_err(|other| place_in_case(other, trial.case, position));
+            Ok(other.is_err_and(|other| words(&other) == words(failure)))
+        };
+        // What the untouched starter does says nothing about a mistake.
+        if fails_alike(&self.task.starter)? {
+            return Ok(None);
+        }
+        for (known, text) in exercise.wrong.iter().zip(&self.task.wrong) {
+            let may_be_it =
+                !known.why.is_empty() && wording(&failure.diagnostics).contains(&known.gets);
+            if may_be_it && fails_alike(text)? {
+                return Ok(Some(&known.why));
+            }
+        }
+        Ok(None)
+    }
+
+    fn trial(&self, case: &'a str, position: usize) -> Trial<'a> {
+        let seed =
+            fastrand::Rng::with_seed(self.seed.wrapping_add((position as u64) << 32)).u64(..);
+        Trial {
+            interpreter: self.interpreter,
+            task: self.task,
+            case,
+            seed,
+            target: Target::Sim,
+            counts: false,
+        }
+    }
+}
+
+fn place_in_case(mut failure: Failure, case: &str, position: usize) -> Failure {
+    let first = &mut failure.diagnostics[0];
+    if !matches!(first.kind, Some(Kind::Compile | Kind::Unsupported)) {
+        failure.case = Some(position);
+        if !case.is_empty() {
+            let which =
+                if position == 0 { "the first case fails" } else { "the smallest failing case" };
+            first.notes.insert(0, format!("{which}: {case}"));
+        }
+    }
+    failure
+}
+
+/// Sorts an error met while running an answer: Ctrl-C stays an error, and the rest is a failure.
+fn blame_answer<T>(outcome: Result<T>) -> Result<Result<T, Vec<Diagnostic>>> {
+    match outcome {
+        Err(error) if is_fatal(&error) => Err(error),
+        outcome => Ok(outcome.map_err(|error| diagnostics(&error))),
+    }
+}
+
+/// Fails on anything that the simulator saw at run time, even what is only a warning elsewhere.
+fn insist_on_silence(found: impl IntoIterator<Item = Diagnostic>) -> Result<()> {
+    let matters =
+        |found: &Diagnostic| found.is_error() || !matches!(found.kind, None | Some(Kind::Compile));
+    let found: Vec<_> = found.into_iter().filter(matters).collect();
+    if found.is_empty() { Ok(()) } else { Err(crate::report::Diagnostics(found).into()) }
+}

@@ -1,0 +1,162 @@
+//! What an exercise asks besides the right values: how the answer is written, and what it costs.
+
+use anyhow::{Result, bail};
+
+use crate::course::figures::significant;
+use crate::course::lesson::Exercise;
+use crate::kernel::Launched;
+use crate::report::{Diagnostic, Diagnostics};
+use crate::script::Interpreter;
+use crate::sim::Counters;
+
+pub fn forbidden(exercise: &Exercise, answer: &str) -> Option<Diagnostic> {
+    let (text, why) = exercise.forbids.iter().find(|(text, _)| mentions(answer, text))?;
+    Some(
+        Diagnostic::error(None, format!("this exercise is to be done without `{text}`"))
+            .help(&**why),
+    )
+}
+
+pub fn required(exercise: &Exercise, answer: &str) -> Option<Diagnostic> {
+    let (text, why) = exercise.requires.iter().find(|(text, _)| !mentions(answer, text))?;
+    Some(
+        Diagnostic::error(None, format!("the values are right, but this exercise needs `{text}`"))
+            .help(&**why),
+    )
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Whether code holds some text, outside comments and however it is spaced. `mse(` is not found
+/// in `my_mse(`.
+fn mentions(code: &str, text: &str) -> bool {
+    let (code, text) = (squeezed(&without_comments(code)), squeezed(text));
+    let starts_a_name = text.starts_with(char::is_alphabetic);
+    code.match_indices(&text)
+        .any(|(at, _)| !(starts_a_name && code[..at].ends_with(is_name_character)))
+}
+
+/// The text with a space only where one parts two names.
+fn squeezed(text: &str) -> String {
+    let mut squeezed = String::new();
+    for word in text.split_whitespace() {
+        if squeezed.ends_with(is_name_character) && word.starts_with(is_name_character) {
+            squeezed.push(' ');
+        }
+        squeezed += word;
+    }
+    squeezed
+}
+
+fn without_comments(mut code: &str) -> String {
+    let mut kept = String::new();
+    while let Some(start) = [code.find("//"), code.find("/*")].into_iter().flatten().min() {
+        let closer = if code[start..].starts_with("//") { "\n" } else { "*/" };
+        kept += &code[..start];
+        kept.push('\n');
+        code = code[start + 2..].split_once(closer).map_or("", |(_, after)| after);
+    }
+    kept + code
+}
+
+pub fn assigns(script: &str, name: &str) -> bool {
+    mentions(script, &format!("{name} ="))
+}
+
+/// Whether everything outside a script's braces is the heading of a function.
+pub fn only_defines_functions(script: &str) -> bool {
+    let (mut outside, mut depth) = (String::new(), 0_usize);
+    for character in without_comments(script).chars() {
+        depth = depth.saturating_sub(usize::from(character == '}'));
+        if depth == 0 {
+            outside.push(character);
+        }
+        depth += usize::from(character == '{');
+    }
+    outside
+        .split("{}")
+        .map(str::trim)
+        .all(|heading| heading.is_empty() || heading.starts_with("fn "))
+}
+
+/// Fails if the launches go over a budget, and otherwise gives a sentence on each.
+pub fn check_budgets(
+    interpreter: &Interpreter,
+    exercise: &Exercise,
+    launches: &[Launched],
+) -> Result<Vec<String>> {
+    let mut total = Counters::default();
+    launches.iter().for_each(|launch| total += launch.outcome.counters);
+    for (name, count) in named_counts(&total) {
+        interpreter.set(name, count);
+    }
+    interpreter.set("launches", launches.len());
+    interpreter.set("sectors_per_request", total.sectors_per_request().unwrap_or(0.0));
+
+    let number = |expression: &str| {
+        interpreter.read::<f64>(&interpreter.eval("budget", expression)?, "a budget")
+    };
+    let mut sentences = Vec::new();
+    for budget in &exercise.budgets {
+        let (name, count, most) = (&*budget.count, number(&budget.count)?, number(&budget.most)?);
+        let figures =
+            format!("is {}, and the limit is {}", significant(count, 4), significant(most, 4));
+        if count.is_nan() || count > most {
+            let over = Diagnostic::error(None, format!("over budget: {name} {figures}"))
+                .note("the values are right");
+            bail!(Diagnostics::from(if budget.why.is_empty() {
+                over
+            } else {
+                over.help(&*budget.why)
+            }));
+        }
+        sentences.push(format!("`{name}` {figures}."));
+    }
+    Ok(sentences)
+}
+
+fn named_counts(total: &Counters) -> [(&'static str, u64); 21] {
+    [
+        ("global_requests", total.global_requests()),
+        ("global_sectors", total.global_sectors()),
+        ("global_ideal_sectors", total.global_ideal_sectors),
+        ("global_loads", total.global_loads),
+        ("global_stores", total.global_stores),
+        ("load_requests", total.global_load_requests),
+        ("store_requests", total.global_store_requests),
+        ("load_sectors", total.global_load_sectors),
+        ("store_sectors", total.global_store_sectors),
+        ("load_bytes", total.global_load_bytes),
+        ("store_bytes", total.global_store_bytes),
+        ("shared_requests", total.shared_requests),
+        ("bank_conflicts", total.bank_conflicts),
+        ("divergent_branches", total.divergent_branches),
+        ("atomics", total.global_atomics + total.shared_atomics),
+        ("global_atomics", total.global_atomics),
+        ("shared_atomics", total.shared_atomics),
+        ("barriers", total.barriers),
+        ("shuffles", total.shuffles),
+        ("flops", total.flops),
+        ("instructions", total.instructions),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_found_in_code_but_not_in_comments_or_longer_names() {
+        assert!(mentions("return mse (a, b)", "mse(") && mentions("a.mse(b)", "mse("));
+        assert!(mentions("extern  \"C\"\n__global__", "extern \"C\""));
+        assert!(!mentions("// mse(a, b)\n/* mse( */ my_mse(a)", "mse("));
+    }
+
+    #[test]
+    fn a_script_of_functions_is_told_from_one_of_statements() {
+        assert!(only_defines_functions("// a\nfn f(x) { if x { 1 } else { 2 } }\nfn g() {}\n"));
+        assert!(!only_defines_functions("fn f(x) { x }\nw = f(w)"));
+    }
+}

@@ -1,0 +1,239 @@
+//! Compares what an answer gave with what it should have, and names the first difference.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+
+use crate::course::figures::significant;
+use crate::kernel::Array;
+use crate::report::Diagnostic;
+use crate::script::{Interpreter, Value};
+use crate::tensor::Tensor;
+
+const DEEPEST: usize = 16;
+/// Enough to show a difference of the usual tolerance.
+const DIGITS: usize = 6;
+
+/// A script value, copied out so that nothing can change it.
+#[derive(Clone, Debug)]
+pub enum Graded {
+    Numbers(Numbers),
+    List(Vec<Graded>),
+    Map(BTreeMap<String, Graded>),
+    /// Anything else, as it prints.
+    Other(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Numbers {
+    shape: Vec<usize>,
+    /// `None` where nothing was ever written.
+    values: Vec<Option<f64>>,
+    /// Integers have no rounding to forgive.
+    exact: bool,
+}
+
+impl Graded {
+    pub fn read(interpreter: &Interpreter, value: &Value) -> Result<Self> {
+        Self::read_nested(interpreter, value, 0)
+    }
+
+    fn read_nested(interpreter: &Interpreter, value: &Value, depth: usize) -> Result<Self> {
+        ensure!(depth < DEEPEST, "the value is nested too deeply to compare");
+        let inner = |value| Self::read_nested(interpreter, value, depth + 1);
+        let numbers = |shape: &[usize], values, exact| {
+            Self::Numbers(Numbers { shape: shape.to_vec(), values, exact })
+        };
+        Ok(if let Some(array) = value.read_lock::<Array>() {
+            let (values, mut shape) = (array.to_f64(), array.shape().to_vec());
+            let parts = (values.len() / shape.iter().product::<usize>().max(1)).max(1);
+            // A complex number is a last axis of two.
+            shape.extend((parts > 1).then_some(parts));
+            let written = values
+                .into_iter()
+                .enumerate()
+                .map(|(at, value)| (!array.is_unset(at / parts)).then_some(value));
+            numbers(&shape, written.collect(), !array.dtype().scalar().is_float())
+        } else if let Some(tensor) = value.read_lock::<Tensor>() {
+            numbers(
+                tensor.shape(),
+                tensor.to_vec()?.into_iter().map(|value| Some(value.into())).collect(),
+                false,
+            )
+        } else if let Ok(number) = value.as_float().or(value.as_int().map(|whole| whole as f64)) {
+            numbers(&[], vec![Some(number)], false)
+        } else if let Ok(items) = value.as_array_ref() {
+            Self::list(items.iter().map(inner).collect::<Result<_>>()?)
+        } else if let Ok(map) = value.as_map_ref() {
+            let field = |(key, value): (&_, _)| {
+                Ok((format!("{key}"), Self::read_nested(interpreter, value, depth + 1)?))
+            };
+            Self::Map(map.iter().map(field).collect::<Result<_>>()?)
+        } else if value.is_unit() {
+            Self::Other("nothing".to_owned())
+        } else if value.is_string() || value.is_char() {
+            Self::Other(format!("{:?}", interpreter.text(value)?))
+        } else {
+            Self::Other(interpreter.text(value)?)
+        })
+    }
+
+    /// An array of numbers, or of equal rows of them, is as good as a tensor.
+    fn list(items: Vec<Self>) -> Self {
+        let rows: Vec<&Numbers> = items
+            .iter()
+            .filter_map(|item| if let Self::Numbers(row) = item { Some(row) } else { None })
+            .collect();
+        match rows.first() {
+            Some(first)
+                if rows.len() == items.len() && rows.iter().all(|row| row.shape == first.shape) =>
+            {
+                Self::Numbers(Numbers {
+                    shape: [&[rows.len()], &first.shape[..]].concat(),
+                    values: rows.iter().flat_map(|row| row.values.iter().copied()).collect(),
+                    exact: rows.iter().all(|row| row.exact),
+                })
+            }
+            _ => Self::List(items),
+        }
+    }
+
+    /// A few written numbers as text; `None` for anything else.
+    pub fn brief(&self) -> Option<String> {
+        let Self::Numbers(Numbers { shape, values, .. }) = self else { return None };
+        let texts = values.iter().take(32).map(|value| Some(significant((*value)?, DIGITS)));
+        let list = texts.collect::<Option<Vec<_>>>()?.join(", ");
+        Some(if shape.is_empty() { list } else { format!("[{list}]") })
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Numbers(numbers) if numbers.shape.is_empty() => self.brief().unwrap_or_default(),
+            Self::Numbers(numbers) => format!("numbers of shape {:?}", numbers.shape),
+            Self::List(items) => format!("an array of {} items", items.len()),
+            Self::Map(map) => format!("a map of {:?}", Vec::from_iter(map.keys())),
+            Self::Other(text) => text.clone(),
+        }
+    }
+}
+
+/// NaN is close to nothing, not even itself.
+pub fn is_close(got: f64, wanted: f64, tolerance: f64) -> bool {
+    got == wanted || wanted.is_finite() && (got - wanted).abs() <= tolerance * (1.0 + wanted.abs())
+}
+
+pub struct Comparison {
+    pub tolerance: f64,
+    /// Whether shapes are ignored, as a kernel ignores them.
+    pub flat: bool,
+}
+
+impl Comparison {
+    pub fn difference(&self, name: &str, got: &Graded, wanted: &Graded) -> Option<Diagnostic> {
+        match (got, wanted) {
+            (Graded::Numbers(got), Graded::Numbers(wanted)) => {
+                self.between_numbers(name, got, wanted)
+            }
+            (Graded::List(got), Graded::List(wanted)) if got.len() == wanted.len() => {
+                let mut pairs = got.iter().zip(wanted).enumerate();
+                pairs.find_map(|(at, (got, wanted))| {
+                    self.difference(&format!("{name}[{at}]"), got, wanted)
+                })
+            }
+            (Graded::Map(got), Graded::Map(wanted))
+                if wanted.keys().all(|key| got.contains_key(key)) =>
+            {
+                wanted.iter().find_map(|(key, wanted)| {
+                    self.difference(&format!("{name}.{key}"), &got[key], wanted)
+                })
+            }
+            (Graded::Other(got), Graded::Other(wanted)) if got == wanted => None,
+            _ => Some(error(format!(
+                "{name} is {}, but should be {}",
+                got.describe(),
+                wanted.describe()
+            ))),
+        }
+    }
+
+    fn between_numbers(&self, name: &str, got: &Numbers, wanted: &Numbers) -> Option<Diagnostic> {
+        let count = wanted.values.len();
+        if got.shape != wanted.shape && !(got.values.len() == count && (self.flat || count == 1)) {
+            return Some(error(format!(
+                "{name} has shape {:?}, but should have {:?}",
+                got.shape, wanted.shape
+            )));
+        }
+        let tolerance = if got.exact { 0.0 } else { self.tolerance };
+        let is_wrong = |&at: &usize| match (got.values[at], wanted.values[at]) {
+            (Some(got), Some(wanted)) => !is_close(got, wanted, tolerance),
+            (got, wanted) => got.is_some() != wanted.is_some(),
+        };
+        let first = (0..count).find(is_wrong)?;
+        let place = format!("{name}{}", index(first, &got.shape));
+        let [got_text, wanted_text] =
+            [got, wanted].map(|side| side.values[first].map(|value| significant(value, DIGITS)));
+        let mismatch = error(match (got_text, wanted_text) {
+            (Some(got), Some(wanted)) => format!("{place} is {got}, but should be {wanted}"),
+            (None, Some(wanted)) => format!("{place} was never written, but should be {wanted}"),
+            _ => format!("{place} was written, but should be left alone"),
+        });
+        Some(match (0..count).filter(is_wrong).count() {
+            _ if count == 1 => mismatch,
+            1 => mismatch.note(format!("the other {} elements are right", count - 1)),
+            wrong => mismatch.note(format!("{wrong} of the {count} elements are wrong")),
+        })
+    }
+}
+
+fn error(message: String) -> Diagnostic {
+    Diagnostic::error(None, message)
+}
+
+/// `[2, 0]` for a position in row-major order, and nothing for a lone number.
+fn index(mut position: usize, shape: &[usize]) -> String {
+    let mut indices = vec![0; shape.len()];
+    for (index, length) in indices.iter_mut().zip(shape).rev() {
+        (*index, position) = (position % length, position / length);
+    }
+    if indices.is_empty() { String::new() } else { format!("{indices:?}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::script::testing;
+
+    fn difference(got: &str, wanted: &str) -> String {
+        let (interpreter, _) = testing::interpreter();
+        let read =
+            |text| Graded::read(&interpreter, &interpreter.eval("test", text).unwrap()).unwrap();
+        let found =
+            Comparison { tolerance: 1e-4, flat: false }.difference("y", &read(got), &read(wanted));
+        found.map(|found| found.message).unwrap_or_default()
+    }
+
+    #[test]
+    fn equivalent_values_match() {
+        assert_eq!(difference("[1, 1.00001]", "ones(2)"), "");
+        assert_eq!(difference("ones(1, 1)", "1"), "");
+        assert_eq!(difference("#{a: [true, \"x\"], b: 2}", "#{a: [true, \"x\"]}"), "");
+    }
+
+    #[test]
+    fn the_first_difference_is_named() {
+        assert_eq!(
+            difference("[[1, 1], [1.5, 7]]", "ones(2, 2)"),
+            "y[1, 0] is 1.5, but should be 1"
+        );
+        assert_eq!(difference("ones(3)", "ones(3, 1)"), "y has shape [3], but should have [3, 1]");
+        assert_eq!(difference("unset(2)", "ones(2)"), "y[0] was never written, but should be 1");
+        assert_eq!(difference("#{a: ()}", "#{a: 2}"), "y.a is nothing, but should be 2");
+    }
+
+    #[test]
+    fn nan_never_matches() {
+        assert_eq!(difference("0.0 / 0.0", "0.0 / 0.0"), "y is NaN, but should be NaN");
+        assert_eq!(difference("1", "1.0 / 0.0"), "y is 1, but should be inf");
+    }
+}

@@ -1,0 +1,230 @@
+//! What the learner has done, and keeping it safe on disk.
+//!
+//! Progress only grows, so two records merge with no conflict. Every save merges with the file
+//! under a lock, which is how two running copies, or two machines, lose nothing of each other's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::workbook::keep_beside;
+use crate::system::{files, folders, text};
+
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    version: u64,
+    /// By id. Lessons and steps that this `learn` does not have are kept as they are.
+    pub lessons: BTreeMap<String, LessonRecord>,
+    /// The learner's exercise files by `lesson/name`. Only an export holds them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub answers: BTreeMap<String, String>,
+}
+
+/// Everything here names steps by id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LessonRecord {
+    /// The step last opened, and when, in milliseconds since 1970.
+    pub at: String,
+    opened: u64,
+    pub seen: BTreeSet<String>,
+    pub solved: BTreeSet<String>,
+    pub skipped: BTreeSet<String>,
+    /// How many hints each exercise has given.
+    pub hints: BTreeMap<String, usize>,
+}
+
+impl LessonRecord {
+    pub fn open(&mut self, step: &str) {
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |since| since.as_millis() as u64);
+        // Later than before, even if the clock was set back.
+        (self.at, self.opened) = (step.to_owned(), now.max(self.opened.saturating_add(1)));
+        self.seen.insert(step.to_owned());
+    }
+}
+
+enum Reading {
+    Good(Record),
+    Newer(u64),
+    Damaged(String),
+}
+
+impl Record {
+    /// The id of the lesson last opened.
+    pub fn latest(&self) -> Option<&str> {
+        self.lessons.iter().max_by_key(|(_, lesson)| lesson.opened).map(|(id, _)| id.as_str())
+    }
+
+    fn merge(&mut self, other: Record) {
+        for (id, theirs) in other.lessons {
+            let ours = self.lessons.entry(id).or_default();
+            if (theirs.opened, &theirs.at) > (ours.opened, &ours.at) {
+                (ours.at, ours.opened) = (theirs.at, theirs.opened);
+            }
+            ours.seen.extend(theirs.seen);
+            ours.solved.extend(theirs.solved);
+            ours.skipped.extend(theirs.skipped);
+            for (step, given) in theirs.hints {
+                ours.hints.entry(step).and_modify(|ours| *ours = given.max(*ours)).or_insert(given);
+            }
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Reading {
+        let parse = || -> serde_json::Result<Reading> {
+            let json: serde_json::Value = serde_json::from_str(&text::decode(bytes))?;
+            Ok(match json["version"].as_u64() {
+                Some(version) if version > VERSION => Reading::Newer(version),
+                _ => Reading::Good(serde_json::from_value(json)?),
+            })
+        };
+        parse().unwrap_or_else(|error| Reading::Damaged(error.to_string()))
+    }
+
+    /// Reads an export.
+    pub fn read(path: &Path) -> Result<Self> {
+        match Self::parse(&files::read(path)?) {
+            Reading::Good(record) => Ok(record),
+            Reading::Newer(version) => bail!(
+                "{} is from a newer `learn` (format {version}; this one reads {VERSION})\nhelp: update `learn`, then import it again",
+                path.display()
+            ),
+            Reading::Damaged(why) => bail!("{} is not a progress file: {why}", path.display()),
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let json = serde_json::to_string_pretty(&Self { version: VERSION, ..self.clone() })?;
+        files::write_atomically(path, format!("{json}\n").as_bytes())
+    }
+}
+
+/// The record, and its file. Nothing here fails: trouble becomes a notice, and the record lives on
+/// in memory until a save works.
+pub struct Store {
+    path: PathBuf,
+    pub record: Record,
+    notices: Vec<String>,
+    told: BTreeSet<String>,
+}
+
+impl Store {
+    pub fn open() -> Self {
+        let path = folders::state().join("progress.json");
+        let mut store =
+            Self { path, record: Record::default(), notices: Vec::new(), told: BTreeSet::new() };
+        store.refresh();
+        store
+    }
+
+    /// Takes in what other running copies have saved.
+    pub fn refresh(&mut self) {
+        match self.absorb() {
+            Ok(false) => {}
+            Ok(true) => self.change(|_| {}),
+            Err(error) => self.notify(format!("{error:#}")),
+        }
+    }
+
+    pub fn lesson(&self, id: &str) -> LessonRecord {
+        self.record.lessons.get(id).cloned().unwrap_or_default()
+    }
+
+    pub fn change_lesson(&mut self, id: &str, change: impl FnOnce(&mut LessonRecord)) {
+        self.change(|record| change(record.lessons.entry(id.to_owned()).or_default()));
+    }
+
+    /// Merges in another record. Unlike the other changes, it fails if it cannot be saved.
+    pub fn import(&mut self, other: Record) -> Result<()> {
+        self.record.merge(other);
+        self.save()
+    }
+
+    /// What the learner should be told about the file. Each thing is said once.
+    pub fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notices)
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut Record)) {
+        change(&mut self.record);
+        if let Err(error) = self.save() {
+            // The cause alone, since the full error names a draft file that differs every time.
+            let cause = error.root_cause().to_string();
+            let cause = cause.split(" at path").next().unwrap_or_default();
+            self.notify(format!(
+                "your progress cannot be saved in {}: {cause}. It is kept while `learn` runs and saved \
+                 when that works again; `:progress export FILE` writes it somewhere else.",
+                self.path.display()
+            ));
+        }
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let _lock = files::lock(&self.path.with_file_name("progress.lock"))?;
+        if self.absorb()? {
+            let kept = keep_beside(&self.path, "damaged", &files::read(&self.path)?)?;
+            self.notify(format!("the damaged file is kept as {}", kept.display()));
+        }
+        self.record.write(&self.path)?;
+        self.record.write(&self.backup())
+    }
+
+    /// Merges the file into the record. Gives whether the file is damaged.
+    fn absorb(&mut self) -> Result<bool> {
+        let bytes = match std::fs::read(&self.path) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(false);
+            }
+            other => other.with_context(|| format!("cannot read {}", self.path.display()))?,
+        };
+        let (name, fallback) = (
+            self.path.display().to_string(),
+            self.path.with_file_name(format!("progress-v{VERSION}.json")),
+        );
+        match Record::parse(&bytes) {
+            Reading::Good(record) => self.record.merge(record),
+            Reading::Newer(version) if self.path != fallback => {
+                self.notify(format!(
+                    "{name} is from a newer `learn` (format {version}), so it is left as it is. What you do \
+                     here goes in {}, which the newer one can take in with `learn progress import`.",
+                    fallback.display()
+                ));
+                self.path = fallback;
+                return self.absorb();
+            }
+            Reading::Newer(_) => bail!("{name} is from a newer `learn`"),
+            Reading::Damaged(why) => {
+                let backup = Record::read(&self.backup());
+                let outcome = if backup.is_ok() {
+                    "your progress is restored from its backup"
+                } else {
+                    "it has no backup"
+                };
+                self.record.merge(backup.unwrap_or_default());
+                self.notify(format!("{name} is damaged ({why}); {outcome}"));
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn backup(&self) -> PathBuf {
+        self.path.with_extension("backup.json")
+    }
+
+    fn notify(&mut self, notice: String) {
+        if self.told.insert(notice.clone()) {
+            self.notices.push(notice);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The habits of a good lesson. Straying from one is a warning, not an error.
+
+use std::ops::RangeInclusive;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::lesson::{Lesson, Step};
+use super::player::{Closing, Opening};
+use crate::report::{Diagnostic, Language, Report};
+
+const STEPS: RangeInclusive<usize> = 12..=30;
+const FEWEST_EXERCISES: usize = 3;
+/// The learner acts at least once in this many steps.
+const LONGEST_WAIT: usize = 4;
+const COLUMNS: usize = 80;
+/// A screen of 24 rows, less the prompt's.
+const ROWS: usize = 23;
+/// Code is indented on the screen.
+const CODE_COLUMNS: usize = 76;
+
+fn warning(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::warning(None, message)
+}
+
+/// What can be told without playing the lesson.
+pub fn check_outline(lesson: &Lesson) -> Vec<Diagnostic> {
+    let (steps, exercises) = (lesson.steps.len(), lesson.tasks.len());
+    let mut whole = Vec::new();
+    if !STEPS.contains(&steps) {
+        whole.push(format!(
+            "a good lesson has {} to {} steps, and this has {steps}",
+            STEPS.start(),
+            STEPS.end()
+        ));
+    }
+    if exercises < FEWEST_EXERCISES {
+        whole.push(format!(
+            "a good lesson has {FEWEST_EXERCISES} exercises or more, and this has {exercises}"
+        ));
+    }
+    if lesson.tasks.iter().all(|task| task.language != Language::Cuda) {
+        whole.push("the lesson has no CUDA exercise".to_owned());
+    }
+    let mut warnings: Vec<_> =
+        whole.into_iter().map(|message| lesson.locate(warning(message), None)).collect();
+
+    let mut waited = 0;
+    for step in &lesson.steps {
+        let mut found = check_step(step);
+        waited = if step.is_active() { 0 } else { waited + 1 };
+        if waited == LONGEST_WAIT {
+            found.push(warning(format!(
+                "the learner has had nothing to do for {LONGEST_WAIT} steps"
+            )));
+        }
+        warnings.extend(lesson.blame(found, &step.id));
+    }
+    warnings
+}
+
+fn check_step(step: &Step) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    let alternative = step.alternative();
+    if let Some(line) =
+        step.code.lines().chain(alternative.code.lines()).find(|line| line.width() > CODE_COLUMNS)
+    {
+        warnings.push(warning(format!("a line of code is over {CODE_COLUMNS} columns")).note(line));
+    }
+    if step.exercise.as_ref().is_some_and(|exercise| exercise.hints.is_empty()) {
+        warnings.push(warning("the exercise has no hint"));
+    }
+    if step.exercise.as_ref().is_some_and(|exercise| exercise.wrong.is_empty()) {
+        warnings.push(warning("the exercise has no wrong answer"));
+    }
+    warnings
+}
+
+/// Whether a step fits the screen, leaving aside its output. A prediction pauses it, which makes
+/// two screens.
+pub fn check_height(
+    opening: &Opening,
+    closing: &Closing,
+    render: &dyn Fn(&Report, usize) -> String,
+) -> Option<Diagnostic> {
+    // A blank line follows each block.
+    let rows = |block: &Report| render(block, COLUMNS).lines().count() + 1;
+    let first: usize = opening.blocks.iter().map(rows).sum();
+    let question = closing.question.as_ref().map_or(0, |quiz| rows(&quiz.block()));
+    let second = closing.blocks.iter().map(rows).sum::<usize>() + question;
+    let tallest = match &opening.prediction {
+        Some(quiz) => second.max(first + rows(&quiz.block())),
+        None => first + second,
+    } - 1;
+    (tallest > ROWS).then(|| {
+        warning(format!("the step takes {tallest} rows, and a screen has room for {ROWS}"))
+    })
+}

@@ -1,0 +1,124 @@
+//! Working on the exercise of the open step.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, bail};
+
+use super::{NO_LESSON, Study, Waiting};
+use crate::course::grade::{Grader, Verdict};
+use crate::course::lesson::{Lesson, Task};
+use crate::course::{Prompt, workbook};
+use crate::report::{Diagnostic, Diagnostics, Report};
+
+impl Study {
+    fn task(&self) -> Result<(Rc<Lesson>, Rc<Task>)> {
+        let (lesson, index) = self.position().context(NO_LESSON)?;
+        if let Some(task) = lesson.task(&lesson.steps[index].id) {
+            return Ok((lesson.clone(), task.clone()));
+        }
+        let advice = match self.unsolved(lesson).as_slice() {
+            [] => String::new(),
+            steps => format!(
+                "\nhelp: `:goto STEP` reaches this lesson's open exercises: {}",
+                steps.join(", ")
+            ),
+        };
+        bail!("this step has no exercise{advice}")
+    }
+
+    /// Gives the learner the starter, and says where it is.
+    pub(super) fn hand_out(&mut self, prompt: &dyn Prompt) -> Result<()> {
+        let (lesson, task) = self.task()?;
+        let is_solved = self.store.lesson(&lesson.id).solved.contains(&task.id);
+        if !is_solved {
+            self.place()?.waiting = Waiting::Exercise;
+        }
+        match workbook::hand_out(&lesson, &task) {
+            Ok(path) => {
+                let lead = if is_solved { "You solved this in" } else { "Your file is" };
+                prompt.show_blocks(vec![Report::Text(format!("{lead} {}", path.display()))])
+            }
+            Err(error) => {
+                let warning = Diagnostic::warning(None, format!("{error:#}"));
+                let advice = "set LEARN_HOME to a folder that you can write in";
+                prompt.interpreter().show(Report::Diagnostic(warning.help(advice)))
+            }
+        }
+    }
+
+    /// The learner's file for this exercise.
+    pub fn exercise_file(&self) -> Result<PathBuf> {
+        let (lesson, task) = self.task()?;
+        workbook::hand_out(&lesson, &task)
+    }
+
+    /// Enter grades an exercise, but there is no point while the file is as it was handed out.
+    pub(super) fn check_if_begun(&mut self, prompt: &dyn Prompt) -> Result<()> {
+        let (lesson, task) = self.task()?;
+        if workbook::answer(&lesson, &task)?.text != task.starter.text {
+            return self.check(prompt);
+        }
+        prompt.show_blocks(vec![Report::Code(
+            task.language,
+            task.starter.text.trim_end().to_owned(),
+        )])?;
+        prompt.say("That is your file so far. `:edit` opens it, and `:skip` goes on without it.")
+    }
+
+    /// Grades the learner's file. A failing answer is an error.
+    pub fn check(&mut self, prompt: &dyn Prompt) -> Result<()> {
+        let ((lesson, task), interpreter) = (self.task()?, prompt.interpreter());
+        let answer = workbook::answer(&lesson, &task)?;
+        match Grader::new(interpreter, &task, fastrand::u64(..)).grade(&answer)? {
+            Verdict::Passed(blocks) => {
+                self.store
+                    .change_lesson(&lesson.id, |record| _ = record.solved.insert(task.id.clone()));
+                self.place()?.waiting = Waiting::Enter;
+                prompt.show_blocks(blocks)?;
+                self.advise(prompt)
+            }
+            Verdict::Failed(failure) => {
+                failure.printed.into_iter().try_for_each(|line| interpreter.show(line))?;
+                bail!(Diagnostics(failure.diagnostics))
+            }
+        }
+    }
+
+    /// Gives the next hint, or all of them again once they have run out.
+    pub fn hint(&mut self, prompt: &dyn Prompt) -> Result<()> {
+        let (lesson, task) = self.task()?;
+        let hints = &task.exercise.hints;
+        let given = self.store.lesson(&lesson.id).hints.get(&task.id).copied().unwrap_or(0);
+        let say = |at: usize| {
+            prompt.say(&format!("**Hint {} of {}.** {}", at + 1, hints.len(), &*hints[at]))
+        };
+        if given < hints.len() {
+            self.store.change_lesson(&lesson.id, |record| {
+                _ = record.hints.insert(task.id.clone(), given + 1)
+            });
+            return say(given);
+        }
+        (0..hints.len()).try_for_each(say)?;
+        prompt.say("There are no more hints. `:solution` shows an answer.")
+    }
+
+    pub fn solution(&mut self, prompt: &dyn Prompt) -> Result<()> {
+        let (_, task) = self.task()?;
+        prompt.show_blocks(vec![Report::Code(
+            task.language,
+            task.solution.text.trim_end().to_owned(),
+        )])?;
+        prompt.say("That is one answer. Your own file is as you left it.")
+    }
+
+    pub fn reset(&mut self, prompt: &dyn Prompt) -> Result<()> {
+        let (lesson, task) = self.task()?;
+        let message = match workbook::reset(&lesson, &task)? {
+            Some(copy) => format!("The starter is back. Your work is kept in {}", copy.display()),
+            None => "Your file is the starter already.".to_owned(),
+        };
+        self.place()?.waiting = Waiting::Exercise;
+        prompt.interpreter().show(Report::Text(message))
+    }
+}

@@ -1,0 +1,145 @@
+//! Tables of how far the learner has come, and carrying that to another machine.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Study;
+use crate::course::lesson::Lesson;
+use crate::course::progress::Record;
+use crate::course::workbook;
+use crate::report::Table;
+
+impl Study {
+    /// Every lesson, with how much of it is done.
+    pub fn lessons(&mut self) -> Table {
+        self.store.refresh();
+        let mut table =
+            Table::new("").right("N").left("Id").left("Title").right("Steps").right("Exercises");
+        for lesson in &self.catalog.lessons {
+            let (seen, solved) = self.tally(lesson);
+            let share = |done, all: usize| {
+                if seen == 0 { all.to_string() } else { format!("{done}/{all}") }
+            };
+            let (steps, exercises) =
+                (share(seen, lesson.steps.len()), share(solved, lesson.tasks.len()));
+            table.row([
+                lesson.number.to_string(),
+                lesson.id.clone(),
+                lesson.title.clone(),
+                steps,
+                exercises,
+            ]);
+        }
+        table.note("At the prompt, :lesson N opens one where you left it.");
+        table
+    }
+
+    /// The steps of the open lesson, or else all the lessons, and the totals.
+    pub fn progress(&mut self) -> Table {
+        let mut table = self.lessons();
+        if let Some((lesson, index)) = self.position() {
+            table = self.outline(lesson, index);
+        }
+        let lessons = &self.catalog.lessons;
+        let solved: usize = lessons.iter().map(|lesson| self.tally(lesson).1).sum();
+        let all: usize = lessons.iter().map(|lesson| lesson.tasks.len()).sum();
+        table.note(format!("You have solved {solved} of the course's {all} exercises."));
+        let recorded: usize =
+            self.store.record.lessons.values().map(|record| record.solved.len()).sum();
+        if recorded > solved {
+            let others = recorded - solved;
+            table.note(format!("Your progress names {others} more that this `learn` does not have; nothing is dropped."));
+        }
+        table
+    }
+
+    /// For the first screen: what a returning learner should type.
+    pub fn resume_advice(&self) -> Option<String> {
+        let lesson = self.latest()?;
+        let at = self.store.lesson(&lesson.id).at;
+        let step = lesson.steps.iter().position(|step| step.id == at).unwrap_or(0) + 1;
+        Some(match self.catalog.after(lesson).filter(|_| step == lesson.steps.len()) {
+            Some(next) => {
+                format!("Type `:lesson {}` for your next lesson, {}.", next.number, next.title)
+            }
+            None => format!(
+                "Type `:lesson {}` to go on with {}, at step {step}.",
+                lesson.number, lesson.title
+            ),
+        })
+    }
+
+    /// Writes the progress and the learner's answers to one file. Says what was done.
+    pub fn export(&mut self, path: &Path) -> Result<String> {
+        self.store.refresh();
+        let mut record = self.store.record.clone();
+        record.answers = workbook::gather(&self.catalog)?;
+        anyhow::ensure!(
+            !path.is_file() || Record::read(path).is_ok(),
+            "{} is there already and is not a progress file, so it is left alone",
+            path.display()
+        );
+        record.write(path)?;
+        Ok(format!("Your progress and your exercise files are in {}", path.display()))
+    }
+
+    /// Adds an export to what is here. Says what was done.
+    pub fn import(&mut self, path: &Path) -> Result<String> {
+        let record = Record::read(path)?;
+        let beside = workbook::scatter(&self.catalog, &record.answers)?;
+        self.store.import(record)?;
+        let mut lines = vec![format!("The progress in {} is added to yours.", path.display())];
+        lines.extend(
+            beside.iter().map(|copy| {
+                format!("An answer differs from yours, so it is in {}", copy.display())
+            }),
+        );
+        Ok(lines.join("\n"))
+    }
+
+    pub(super) fn farewell(&self, lesson: &Lesson) -> String {
+        let mut text = format!("**That is the end of lesson {}.**", lesson.number);
+        if let open @ [_, ..] = self.unsolved(lesson).as_slice() {
+            text += &format!(" `:goto STEP` returns to an open exercise: {}.", open.join(", "));
+        }
+        if let Some(next) = self.catalog.after(lesson) {
+            text += &format!(" Next is `:lesson {}`, {}.", next.number, next.title);
+        }
+        text
+    }
+
+    /// The numbers of the steps whose exercises are not solved.
+    pub(super) fn unsolved(&self, lesson: &Lesson) -> Vec<String> {
+        let solved = self.store.lesson(&lesson.id).solved;
+        let open = (1..)
+            .zip(&lesson.steps)
+            .filter(|(_, step)| step.exercise.is_some() && !solved.contains(&step.id));
+        open.map(|(number, _): (usize, _)| number.to_string()).collect()
+    }
+
+    /// How many steps are seen, and how many exercises solved.
+    fn tally(&self, lesson: &Lesson) -> (usize, usize) {
+        let seen = self.store.lesson(&lesson.id).seen;
+        let seen = lesson.steps.iter().filter(|step| seen.contains(&step.id)).count();
+        (seen, lesson.tasks.len() - self.unsolved(lesson).len())
+    }
+
+    fn outline(&self, lesson: &Lesson, open: usize) -> Table {
+        let record = self.store.lesson(&lesson.id);
+        let title = format!("Lesson {}: {}", lesson.number, lesson.title);
+        let mut table = Table::new(title).right("Step").left("Title").left("State");
+        for (index, step) in lesson.steps.iter().enumerate() {
+            let state = match &step.id {
+                id if record.solved.contains(id) => "solved",
+                id if record.skipped.contains(id) => "skipped",
+                _ if step.exercise.is_some() => "exercise",
+                id if record.seen.contains(id) => "seen",
+                _ => "",
+            };
+            let marker = if index == open { "> " } else { "" };
+            table.row([format!("{marker}{}", index + 1), step.title.clone(), state.to_owned()]);
+        }
+        table
+    }
+}

@@ -1,0 +1,129 @@
+//! Proves that a lesson plays, its starters fail, its solutions pass and its wrong answers are caught.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::grade::{Grader, Verdict};
+use super::lesson::{Lesson, Task};
+use super::player::Player;
+use super::{Prompt, is_fatal, shape, wording};
+use crate::report::{Diagnostic, Report, Sink};
+use crate::script::{Interpreter, diagnostics};
+
+/// How closely to look.
+pub struct Scrutiny<'a> {
+    pub seeds: Vec<u64>,
+    /// Whether to play the steps, as well as grade the exercises.
+    pub plays: bool,
+    /// Draws a report as text for a screen this many columns wide.
+    pub render: &'a dyn Fn(&Report, usize) -> String,
+}
+
+/// Errors for what is broken in a lesson, and warnings for where it strays from a good shape.
+pub fn verify(
+    prompt: &dyn Prompt,
+    lesson: &Rc<Lesson>,
+    scrutiny: &Scrutiny,
+) -> Result<Vec<Diagnostic>> {
+    let interpreter = prompt.interpreter();
+    let mut findings = shape::check_outline(lesson);
+    for &seed in &scrutiny.seeds {
+        let mut found = Vec::new();
+        for task in &lesson.tasks {
+            found.extend(
+                lesson.blame(or_faults(check_exercise(interpreter, task, seed))?, &task.id),
+            );
+        }
+        if scrutiny.plays {
+            let quiet = Rc::new(OnlyProgress(interpreter.sink()));
+            found.extend(interpreter.with_sink(quiet, || play(prompt, lesson, seed, scrutiny))?);
+        }
+        found.retain(|new| {
+            findings.iter().all(|old| (&old.message, &old.labels) != (&new.message, &new.labels))
+        });
+        let with_seed = |fault: Diagnostic| {
+            if fault.is_error() && scrutiny.seeds.len() > 1 {
+                fault.note(format!("with --seed {seed}"))
+            } else {
+                fault
+            }
+        };
+        findings.extend(found.into_iter().map(with_seed));
+    }
+    Ok(findings)
+}
+
+/// Turns the failure of a test into its findings.
+fn or_faults(outcome: Result<Vec<Diagnostic>>) -> Result<Vec<Diagnostic>> {
+    outcome.or_else(|error| if is_fatal(&error) { Err(error) } else { Ok(diagnostics(&error)) })
+}
+
+fn play(
+    prompt: &dyn Prompt,
+    lesson: &Rc<Lesson>,
+    seed: u64,
+    scrutiny: &Scrutiny,
+) -> Result<Vec<Diagnostic>> {
+    let mut player = Player::new(lesson.clone(), seed);
+    let (mut findings, mut has_picture) = (Vec::new(), false);
+    for (index, step) in lesson.steps.iter().enumerate() {
+        let mut play_step = || {
+            let opening = player.open(prompt, index)?;
+            let closing = player.close(prompt, index, &opening.step)?;
+            if let Some((quiz, truth)) = opening.prediction.as_ref().zip(closing.truth.as_ref()) {
+                quiz.outcome(prompt.interpreter(), None, truth)?;
+            }
+            has_picture |= closing.drew_a_picture;
+            let overflow = shape::check_height(&opening, &closing, scrutiny.render);
+            Ok(closing.false_claims.into_iter().chain(overflow).collect())
+        };
+        let outcome = play_step();
+        let is_broken = outcome.is_err();
+        findings.extend(lesson.blame(or_faults(outcome)?, &step.id));
+        // Later steps would only fail for want of this one's variables.
+        if is_broken {
+            return Ok(findings);
+        }
+    }
+    if !has_picture {
+        findings
+            .push(lesson.locate(Diagnostic::warning(None, "the lesson draws no picture"), None));
+    }
+    Ok(findings)
+}
+
+fn check_exercise(interpreter: &Interpreter, task: &Task, seed: u64) -> Result<Vec<Diagnostic>> {
+    let grader = Grader::new(interpreter, task, seed);
+    if let Verdict::Failed(failure) = grader.grade(&task.solution)? {
+        return Ok(failure
+            .diagnostics
+            .into_iter()
+            .map(|fault| fault.note("so the solution fails"))
+            .collect());
+    }
+    let mut faults = Vec::new();
+    if grader.find_failure(&task.starter)?.is_none() {
+        faults.push(Diagnostic::error(None, "the starter passes, so there is nothing to do"));
+    }
+    for (number, (answer, text)) in (1..).zip(task.exercise.wrong.iter().zip(&task.wrong)) {
+        match grader.find_failure(text)?.map(|failure| wording(&failure.diagnostics)) {
+            None => faults.push(Diagnostic::error(None, format!("wrong answer {number} passes"))),
+            Some(feedback) if !feedback.contains(&answer.gets) => {
+                let message =
+                    format!("wrong answer {number} does not get the feedback `{}`", answer.gets);
+                faults.push(Diagnostic::error(None, message).note(format!("it gets: {feedback}")));
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(faults)
+}
+
+struct OnlyProgress(Rc<dyn Sink>);
+
+impl Sink for OnlyProgress {
+    fn show(&self, report: Report) -> Result<()> {
+        if matches!(report, Report::Progress(_)) { self.0.show(report) } else { Ok(()) }
+    }
+}

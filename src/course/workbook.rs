@@ -1,0 +1,111 @@
+//! The learner's copies of the exercises. What they have written is never overwritten.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::Catalog;
+use super::lesson::{Lesson, Task};
+use crate::report::SourceText;
+use crate::system::{files, folders};
+
+fn folder() -> PathBuf {
+    folders::learner().join("exercises")
+}
+
+pub fn path(lesson: &Lesson, task: &Task) -> PathBuf {
+    folder().join(&lesson.id).join(&task.starter.name)
+}
+
+/// Writes the starter, unless the learner has a file already.
+pub fn hand_out(lesson: &Lesson, task: &Task) -> Result<PathBuf> {
+    let path = path(lesson, task);
+    if !path.try_exists().unwrap_or(false) {
+        files::write_atomically(&path, task.starter.text.as_bytes())?;
+    }
+    Ok(path)
+}
+
+pub fn answer(lesson: &Lesson, task: &Task) -> Result<Arc<SourceText>> {
+    Ok(SourceText::new(&task.starter.name, files::read_text(&hand_out(lesson, task)?)?))
+}
+
+/// Puts the starter back. Gives where the learner's work was copied to, if there was any.
+pub fn reset(lesson: &Lesson, task: &Task) -> Result<Option<PathBuf>> {
+    let path = hand_out(lesson, task)?;
+    let (work, starter) = (files::read(&path)?, task.starter.text.as_bytes());
+    if work == starter {
+        return Ok(None);
+    }
+    let copy = keep_beside(&path, "old", &work)?;
+    files::write_atomically(&path, starter)?;
+    Ok(Some(copy))
+}
+
+/// Saves content next to `a.cu` as `a.WORD-1.cu`, or under the next number that is free.
+pub fn keep_beside(path: &Path, word: &str, content: &[u8]) -> Result<PathBuf> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy();
+    let mut number = 1;
+    loop {
+        let copy = path.with_extension(format!("{word}-{number}.{ending}"));
+        if !copy.exists() {
+            return files::write_atomically(&copy, content).map(|()| copy);
+        }
+        if files::read(&copy).is_ok_and(|kept| kept == content) {
+            return Ok(copy);
+        }
+        number += 1;
+    }
+}
+
+fn export_name(lesson: &Lesson, task: &Task) -> String {
+    format!("{}/{}", lesson.id, task.starter.name)
+}
+
+fn tasks(catalog: &Catalog) -> impl Iterator<Item = (&Lesson, &Task)> {
+    catalog
+        .lessons
+        .iter()
+        .flat_map(|lesson| lesson.tasks.iter().map(move |task| (&**lesson, &**task)))
+}
+
+/// The exercise files that the learner has changed, by `lesson/name`.
+pub fn gather(catalog: &Catalog) -> Result<BTreeMap<String, String>> {
+    let mut answers = BTreeMap::new();
+    for (lesson, task) in tasks(catalog).filter(|(lesson, task)| path(lesson, task).exists()) {
+        let text = files::read_text(&path(lesson, task))?;
+        if text != task.starter.text {
+            answers.insert(export_name(lesson, task), text);
+        }
+    }
+    Ok(answers)
+}
+
+/// Writes exercise files from another machine. Gives those that had to go beside the learner's own.
+pub fn scatter(catalog: &Catalog, answers: &BTreeMap<String, String>) -> Result<Vec<PathBuf>> {
+    for name in answers.keys() {
+        let parts: Vec<_> = Path::new(name).components().collect();
+        let is_plain = matches!(parts[..], [Component::Normal(_), Component::Normal(_)]);
+        ensure!(is_plain, "`{name}` is not the name of an exercise's file");
+    }
+    let mut beside = Vec::new();
+    for (name, text) in answers {
+        let path = folder().join(name);
+        let own = path.exists().then(|| files::read_text(&path)).transpose()?;
+        let is_starter = |own: &str| {
+            tasks(catalog).any(|(lesson, task)| {
+                export_name(lesson, task) == *name && task.starter.text == own
+            })
+        };
+        match own {
+            Some(own) if own == *text => {}
+            Some(own) if !is_starter(&own) => {
+                beside.push(keep_beside(&path, "imported", text.as_bytes())?)
+            }
+            _ => files::write_atomically(&path, text.as_bytes())?,
+        }
+    }
+    Ok(beside)
+}
