@@ -1,0 +1,12 @@
+// x: [n, inputs]   w: [inputs, neurons]   b: [neurons]   out: [n, neurons]
+__global__ void layer(const float* x, const float* w, const float* b, float* out,
+                      int n, int inputs, int neurons) {
+    int neuron = blockIdx.x * blockDim.x + threadIdx.x;
+    int example = blockIdx.y * blockDim.y + threadIdx.y;
+    if (example >= n || neuron >= neurons) return;
+    float total = b[neuron];
+    for (int k = 0; k < inputs; k++) {
+        total += x[example * inputs + k] * w[k * neurons + neuron];
+    }
+    out[example * neurons + neuron] = fmaxf(total, 0.0f);
+}

@@ -1,0 +1,11 @@
+// dz is [n, width], and db is [width] and starts at zero. db[j] is to be the sum of
+// column j. The grid has at least n * width threads; you need not use them all.
+__global__ void bias_backward(const float* dz, float* db, int n, int width) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= width) return;
+    float sum = 0;
+    for (int row = 0; row < n; row++) {
+        sum += dz[row * width + i];
+    }
+    db[i] += sum;
+}
