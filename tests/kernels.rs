@@ -97,6 +97,8 @@ fn one_tensor_passed_twice_is_one_array_and_unset_memory_is_caught() {
     let kernel = "__global__ void next(const float* a, float* b) { b[threadIdx.x] = a[1 - threadIdx.x] + 1; }";
     let run = |launch: &str| Home::new().script(&format!("{kernel}\nv = ones(2)\n{launch}"));
     run("next<<<1, 2>>>(v, v)").exits(3).says("error[race]");
+    run("w = ones(3);  next<<<1, 2>>>(w[0:2], w[1:3])").exits(1).says("overlaps");
+    run("w = ones(4);  next<<<1, 2>>>(w[0:2], w[2:4]);  print(w.sum())").succeeds().prints("6");
     run("next<<<1, 2>>>(unset(2), v)").exits(3).says("error[uninitialized]");
 }
 
@@ -169,10 +171,10 @@ fn arrays_tell_what_they_are() {
     assert_prints(
         "a = array([[1, 2], [3, 16777217]], \"i32\");  b = a.reshape(-1);  c = a.clone();  b[0] = 9
          print(a.dtype, a.shape, a.numel(), a.device, a.is_sparse, a[0, 0], c[0, 0], a[-1, -1])
-         print(shares_memory(a, b), shares_memory(a, c), (c[0] + 1).sum().item())
+         c.fill_(2);  print(shares_memory(a, b), shares_memory(a, c), (c[0] + 1).sum().item())
          z = complex([1, 2], [3, -4]);  print(z, z.imag.sum().item())
          m = csr([[0, 5], [7, 0]]);  print(m.is_sparse, m.nnz, m.columns.tolist(), m.to_dense()[1, 0])",
-        "i32 [2, 2] 4 cpu false 9 1 16777217\ntrue false 5.0\n\
+        "i32 [2, 2] 4 cpu false 9 1 16777217\ntrue false 6.0\n\
          array([1.0+3.0i, 2.0-4.0i], \"complex\") -1.0\ntrue 2 [1, 0] 7.0",
     );
 }

@@ -158,8 +158,11 @@ fn rerun(
         ..LaunchOptions::default()
     };
     let (_, _, mut outcome) = on_sim::rehearse(kernel, shape, bound, options)?;
-    let is_conclusive = was_endless || !outcome.hit_step_limit;
-    outcome.diagnostics.retain(|found| found.is_error() && is_conclusive);
+    let ran_out = outcome.hit_step_limit && !was_endless;
+    outcome.diagnostics.retain(|found| match found.kind {
+        None => found.is_error() && !ran_out,
+        Some(_) => found.is_finding(),
+    });
     Ok(outcome.diagnostics)
 }
 

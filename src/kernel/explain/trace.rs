@@ -116,10 +116,9 @@ fn grid(array: &Touched, kind: AccessKind) -> Option<String> {
     let outside: Vec<_> =
         threads.iter().filter(|(at, _)| !(0..array.elements).contains(at)).collect();
     if let Some((element, (thread, _))) = outside.first() {
-        text += &format!(
-            "  out of bounds: [{element}] by thread {thread}; {} such elements\n",
-            outside.len()
-        );
+        let more = (outside.len() > 1).then(|| format!(", and {} more", outside.len() - 1));
+        let more = more.unwrap_or_default();
+        text += &format!("  out of bounds: [{element}] by thread {thread}{more}\n");
     }
     Some(text)
 }

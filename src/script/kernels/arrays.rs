@@ -1,15 +1,13 @@
 //! Typed arrays at the prompt.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
+use super::elements;
 use crate::kernel::{Array, Dtype, Sparse};
-use crate::script::syntax::forms::Subscripts;
-use crate::script::{Call, Interpreter, IntoValue, Library, Object, Value, tensors};
+use crate::script::{Interpreter, IntoValue, Library, Object, Value, tensors};
 use crate::sim::Scalar;
 use crate::tensor::{Device, DeviceChoice, Tensor};
 
-/// The most items that an array may be unpacked into.
-const MAX_ITEMS: usize = 1 << 24;
 const F64: Dtype = Dtype::Real(Scalar::F64);
 
 impl Object for Array {
@@ -69,32 +67,16 @@ fn register_conversions(library: &mut Library) {
             .map(|array| array.element(0));
         Ok(single.filter(|numbers| numbers.len() == 1).map(|numbers| numbers[0]))
     });
-    library.conversion::<Vec<Value>>(|value, _| {
-        let Some(array) = value.read_lock::<Array>() else { return Ok(None) };
-        check_items(&array.shape()[..array.shape().len().min(1)])?;
-        Ok(array.shape().first().map(|&rows| {
-            let (shape, stride) = (&array.shape()[1..], array.numel() / rows.max(1));
-            (0..rows).map(|row| part(&array, row * stride, shape)).collect()
-        }))
-    });
 }
 
 pub fn register(library: &mut Library) {
     library.object::<Array>();
     register_conversions(library);
     register_properties(library);
-    library.indexer::<Array>(|call| {
-        if !positions(call).iter().all(|position| position.is_int() || position.is_float()) {
-            return tensors::index(call);
-        }
-        let array: Array = call.get(0)?;
-        let (first, shape) = locate(call, &array)?;
-        Ok(part(&array, first, &shape))
-    });
     tensors::operators::<Array>(library);
-    library.index_setter::<Array>(assign);
     register_makers(library);
     register_methods(library);
+    elements::register(library);
 }
 
 fn register_properties(library: &mut Library) {
@@ -212,29 +194,6 @@ fn register_methods(library: &mut Library) {
         "unset(2, 3).numel()",
         |call| Ok(call.get::<Array>(0)?.numel()),
     );
-    library.method::<Array, _>(
-        "item(array)",
-        "The value of an array with one element, at its full precision.",
-        r#"array([16777217], "i32").item()"#,
-        |call| {
-            let array: Array = call.get(0)?;
-            ensure!(
-                array.numel() == 1,
-                "`item` needs one element, but this has shape {:?}",
-                array.shape()
-            );
-            Ok(part(&array, 0, &[]))
-        },
-    );
-    library.method::<Array, _>(
-        "tolist(array)",
-        "An array as nested lists of numbers, at their full precision.",
-        r#"array([[1, 2]], "i32").tolist()"#,
-        |call| {
-            let array: Array = call.get(0)?;
-            check_items(array.shape()).map(|()| nested(&array, 0, array.shape()))
-        },
-    );
 }
 
 /// An array as the type, or on the device, called `name`.
@@ -254,78 +213,4 @@ pub fn to(array: &Array, name: &str) -> Result<Array> {
         copy.upload()?;
     }
     Ok(copy)
-}
-
-fn positions(call: &Call) -> Vec<Value> {
-    let index = call.values()[1].flatten_clone();
-    index.clone().try_cast().map_or(vec![index], |Subscripts(parts)| parts)
-}
-
-/// The first element and the shape of what an index picks.
-fn locate(call: &Call, array: &Array) -> Result<(usize, Vec<usize>)> {
-    let (positions, shape) = (positions(call), array.shape());
-    ensure!(
-        positions.len() <= shape.len(),
-        "an array with shape {shape:?} cannot take {} indices",
-        positions.len()
-    );
-    let mut first = 0;
-    for (position, &side) in positions.iter().zip(shape) {
-        let Ok(position) = call.interpreter.read::<i64>(position, "an index") else {
-            bail!(
-                "an array's elements and rows are picked by whole numbers\nhelp: to assign to a slice, use a tensor, and then `.to(type)`"
-            );
-        };
-        let side = side as i64;
-        ensure!(
-            (-side..side).contains(&position),
-            "index {position} is outside an array with shape {shape:?}"
-        );
-        first = first * side + position.rem_euclid(side);
-    }
-    let rest = &shape[positions.len()..];
-    Ok((first as usize * rest.iter().product::<usize>(), rest.into()))
-}
-
-/// A copy of part of an array, or a plain number if that is one real element.
-fn part(array: &Array, first: usize, shape: &[usize]) -> Value {
-    match array.dtype() {
-        Dtype::Real(scalar) if shape.is_empty() => match array.element(first)[0] {
-            number if scalar == Scalar::F32 => (number as f32).into_value(),
-            number if scalar.is_float() || number > i64::MAX as f64 => number.into_value(),
-            number => (number as i64).into_value(),
-        },
-        _ => array.part(first, shape).into_value(),
-    }
-}
-
-fn check_items(shape: &[usize]) -> Result<()> {
-    let count = shape.iter().fold(1_usize, |count, &side| count.saturating_mul(side.max(1)));
-    ensure!(count <= MAX_ITEMS, "{count} items are too many for a list: the limit is {MAX_ITEMS}");
-    Ok(())
-}
-
-fn nested(array: &Array, first: usize, shape: &[usize]) -> Value {
-    let [length, rest @ ..] = shape else { return part(array, first, shape) };
-    let stride: usize = rest.iter().product();
-    (0..*length).map(|position| nested(array, first + position * stride, rest)).collect()
-}
-
-/// `array[index] = values`. One number fills all that the index picks.
-fn assign(call: &Call) -> Result<()> {
-    let array: Array = call.get(0)?;
-    let (first, shape) = locate(call, &array)?;
-    let (mut values, count) =
-        (call.get::<Array>(2)?.convert(array.dtype())?, shape.iter().product());
-    if values.numel() == 1 {
-        let bytes = values.content().bytes.repeat(count);
-        values = Array::from_bytes(array.dtype(), &shape, bytes)?;
-    }
-    ensure!(
-        values.shape() == shape,
-        "values with shape {:?} do not fit a place with shape {shape:?}",
-        values.shape()
-    );
-    array.write(first, &values);
-    Ok(())
 }

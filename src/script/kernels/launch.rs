@@ -63,6 +63,19 @@ struct Loan {
     array: Array,
 }
 
+impl Loan {
+    /// Whether two different arrays stand for some of the same memory. The kernel could not see
+    /// through one what it wrote through the other.
+    fn overlaps(&self, other: &Self) -> bool {
+        let (a, b) = (&self.tensor, &other.tensor);
+        !self.array.shares_memory_with(&other.array)
+            && a.shares_memory_with(b)
+            && a.is_contiguous()
+            && b.is_contiguous()
+            && a.offset().max(b.offset()) < (a.offset() + a.numel()).min(b.offset() + b.numel())
+    }
+}
+
 /// Launches where the open watches or the device say, and shows what the kernel printed.
 pub fn run(
     interpreter: &Interpreter,
@@ -85,7 +98,17 @@ pub fn run(
     let kernel = &deduce(kernel, &arguments)?;
 
     let written = written(kernel, &arguments)?;
-    loans.retain(|loan| written.iter().any(|array| array.shares_memory_with(&loan.array)));
+    let is_written =
+        |loan: &Loan| written.iter().any(|array| array.shares_memory_with(&loan.array));
+    ensure!(
+        !loans
+            .iter()
+            .any(|loan| is_written(loan) && loans.iter().any(|other| loan.overlaps(other))),
+        "`{}` can write to a part of a tensor that overlaps another of its arguments\n\
+         help: pass the whole tensor and an offset, or `.clone()` one of the parts",
+        kernel.name()
+    );
+    loans.retain(is_written);
     let before: Vec<Array> = loans.iter().map(|loan| loan.array.copy()).collect();
     let watches = interpreter.state::<Watches>();
     watches.before_launch(|| undos(kernel, &written, &loans));

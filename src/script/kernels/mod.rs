@@ -3,6 +3,7 @@
 mod arrays;
 mod define;
 mod differentiable;
+mod elements;
 mod launch;
 mod object;
 mod sparse;
