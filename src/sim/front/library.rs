@@ -41,13 +41,14 @@ const FOR_THE_HOST: [&str; 9] = [
 
 /// Headers that `#include` accepts, since what programs use of them is built in.
 const HEADER_NAMES: &str = "algorithm array assert.h bits/stdc++.h cassert cctype cerrno cfloat \
-    chrono cinttypes climits cmath cooperative_groups.h cooperative_groups/reduce.h cstddef \
+    chrono cinttypes climits cmath cooperative_groups.h cooperative_groups/reduce.h \
+    cooperative_groups/scan.h cstddef \
     cstdint cstdio cstdlib cstring ctime ctype.h cuComplex.h cuda.h cuda_bf16.h cuda_fp16.h \
     cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h \
     device_functions.h device_launch_parameters.h driver_types.h errno.h exception float.h fstream \
     functional initializer_list inttypes.h iomanip ios iostream istream iterator limits limits.h \
-    malloc.h map math.h math_constants.h math_functions.h memory memory.h numeric ostream random \
-    set sstream stdbool.h stddef.h stdexcept stdint.h stdio.h stdlib.h string string.h sys/time.h \
+    malloc.h map math.h math_constants.h math_functions.h memory memory.h numeric ostream queue random \
+    set sstream stack stdbool.h stddef.h stdexcept stdint.h stdio.h stdlib.h string string.h sys/time.h \
     sys/types.h time.h type_traits unistd.h unordered_map unordered_set utility vector \
     vector_functions.h vector_types.h";
 

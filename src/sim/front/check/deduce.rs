@@ -300,14 +300,11 @@ impl Compiler {
                 length_fits && self.match_type(inner, element, deduced)?
             }
             (Kind::Function(inner), Kind::Function(signature)) => {
-                let mut pairs = inner
-                    .parameters
-                    .iter()
-                    .zip(&signature.parameters)
-                    .chain([(&inner.result, &signature.result)]);
-                pairs.try_fold(true, |fits, (inner, ty)| {
-                    Ok(fits && self.match_type(inner, ty, deduced)?)
-                })?
+                let [patterns, actual] = [inner, signature].map(|function| {
+                    let types = [&function.result].into_iter().chain(&function.parameters);
+                    types.cloned().map(Argument::Type).collect::<Vec<_>>()
+                });
+                self.match_arguments(&with_repeated_last(patterns, inner.is_variadic), &actual, deduced)?
             }
             (Kind::Applied(template, patterns), Kind::Record(record)) => {
                 match self.instance_within(*record, *template)? {
@@ -381,4 +378,11 @@ fn replace_auto(pattern: &Type, with: &Type) -> Type {
         _ => pattern.clone(),
     }
     .qualified_like(pattern)
+}
+
+/// In a pattern such as `R(Args...)`, the dots repeat the last parameter.
+fn with_repeated_last(mut patterns: Vec<Argument>, has_dots: bool) -> Vec<Argument> {
+    let last = patterns.pop_if(|_| has_dots);
+    patterns.extend(last.map(|last| Argument::Pack(vec![last])));
+    patterns
 }

@@ -1,0 +1,54 @@
+// What NVIDIA's samples use of helper_cuda.h, helper_functions.h and helper_timer.h. Unlike the other
+// headers, this one is read only if it is included and the program has no file of that name.
+
+#ifndef __LEARN_HELPERS__
+#define __LEARN_HELPERS__
+#define EXIT_WAIVED 2
+#define checkCudaErrors(call) __learn_check((call), #call, __FILE__, __LINE__)
+#define getLastCudaError(message) __learn_check(cudaGetLastError(), message, __FILE__, __LINE__)
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+
+inline void __learn_check(cudaError_t __error, const char* __call, const char* __file, int __line) {
+    if (__error == cudaSuccess) return;
+    fprintf(stderr, "%s:%d: %s: %s\n", __file, __line, __call, cudaGetErrorString(__error));
+    exit(EXIT_FAILURE);
+}
+inline int findCudaDevice(int, const char**) { return 0; }
+inline int gpuGetMaxGflopsDeviceId() { return 0; }
+inline int _ConvertSMVer2Cores(int, int) { return 128; }
+
+// What follows `-name` in the argument that starts so.
+inline const char* __learn_option(int __count, const char** __arguments, const char* __name) {
+    while (--__count > 0) {
+        const char* __text = __arguments[__count];
+        while (*__text == '-') __text++;
+        if (strncmp(__text, __name, strlen(__name)) == 0) return __text + strlen(__name);
+    }
+    return nullptr;
+}
+inline bool checkCmdLineFlag(int __count, const char** __arguments, const char* __name) {
+    const char* __rest = __learn_option(__count, __arguments, __name);
+    return __rest && (!*__rest || *__rest == '=');
+}
+inline int getCmdLineArgumentInt(int __count, const char** __arguments, const char* __name) {
+    const char* __rest = __learn_option(__count, __arguments, __name);
+    return __rest ? atoi(__rest + (*__rest == '=')) : 0;
+}
+
+struct StopWatchInterface { long long __started, __total, __laps; };
+inline void sdkCreateTimer(StopWatchInterface** __timer) { *__timer = new StopWatchInterface(); }
+inline void sdkDeleteTimer(StopWatchInterface** __timer) { delete *__timer; *__timer = nullptr; }
+inline void sdkResetTimer(StopWatchInterface** __timer) { **__timer = {}; }
+inline void sdkStartTimer(StopWatchInterface** __timer) { (*__timer)->__started = __learn_nanoseconds(); }
+inline void sdkStopTimer(StopWatchInterface** __timer) {
+    (*__timer)->__total += __learn_nanoseconds() - (*__timer)->__started;
+    (*__timer)->__laps++;
+}
+inline float sdkGetTimerValue(StopWatchInterface** __timer) { return (*__timer)->__total * 1e-6f; }
+inline float sdkGetAverageTimerValue(StopWatchInterface** __timer) {
+    return sdkGetTimerValue(__timer) / std::max((*__timer)->__laps, 1LL);
+}
+#endif

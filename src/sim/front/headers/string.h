@@ -1,0 +1,157 @@
+// <string>, and the exception classes that hold one.
+
+namespace std {
+
+class string {
+    char* __text = nullptr;
+    size_t __size = 0, __capacity = 0;
+
+    size_t __count_from(size_t start, size_t most) const {
+        __check_index(start, __size + 1);
+        return most < __size - start ? most : __size - start;
+    }
+    size_t __find_among(const char* letters, bool is_wanted, size_t start, int step) const {
+        for (size_t i = start; i < __size; i += step)
+            if ((strchr(letters, __text[i]) != nullptr) == is_wanted) return i;
+        return npos;
+    }
+
+public:
+    __LEARN_SEQUENCE(char, __text, __size)
+    static constexpr size_t npos = SIZE_MAX;
+
+    string() { append("", 0); }
+    string(const char* text) { append(text, strlen(text)); }
+    string(const char* text, size_t size) { append(text, size); }
+    string(const char* first, const char* last) { append(first, last - first); }
+    string(size_t size, char letter) { append(size, letter); }
+    string(const string& other) { append(other.__text, other.__size); }
+    ~string() { free(__text); }
+    string& operator=(const string& other) {
+        if (this != &other) __size = 0, append(other);
+        return *this;
+    }
+    string& operator=(const char* text) { return *this = string(text); }
+    string& operator=(char letter) { return *this = string(1, letter); }
+
+    const char* c_str() const { return __text; }
+    size_t length() const { return __size; }
+    void reserve(size_t capacity) {}
+    void clear() { resize(0); }
+    void resize(size_t size, char letter = 0) {
+        if (size > __size) append(size - __size, letter);
+        __text[__size = size] = 0;
+    }
+
+    string& append(const char* text, size_t size) {
+        char* old = nullptr;
+        if (__size + size >= __capacity) {
+            __capacity = 2 * __size + size + 1;
+            old = std::exchange(__text, (char*)malloc(__capacity));
+            if (old) memcpy(__text, old, __size);
+        }
+        memcpy(__text + __size, text, size);
+        __text[__size += size] = 0;
+        free(old);
+        return *this;
+    }
+    string& append(const string& other) { return append(other.__text, other.__size); }
+    string& append(size_t count, char letter) {
+        append("", 0);
+        while (count--) append(&letter, 1);
+        return *this;
+    }
+    string& operator+=(const string& other) { return append(other); }
+    string& operator+=(const char* text) { return append(text, strlen(text)); }
+    string& operator+=(char letter) { return append(&letter, 1); }
+    void push_back(char letter) { append(&letter, 1); }
+    void pop_back() { erase(__size - 1); }
+
+    string substr(size_t start = 0, size_t most = npos) const { return string(__text + start, __count_from(start, most)); }
+    string& replace(size_t start, size_t most, const string& with) {
+        return *this = substr(0, start) + with + substr(start + __count_from(start, most));
+    }
+    string& erase(size_t start = 0, size_t most = npos) { return replace(start, most, ""); }
+    string& insert(size_t start, const string& text) { return replace(start, 0, text); }
+
+    size_t find(const string& part, size_t start = 0) const {
+        for (size_t i = start; i <= __size && part.__size <= __size - i; i++)
+            if (memcmp(__text + i, part.__text, part.__size) == 0) return i;
+        return npos;
+    }
+    size_t rfind(const string& part, size_t start = npos) const {
+        for (size_t i = std::min(start, __size); i != npos; i--)
+            if (part.__size <= __size - i && memcmp(__text + i, part.__text, part.__size) == 0) return i;
+        return npos;
+    }
+    size_t find(char letter, size_t start = 0) const { return find(string(1, letter), start); }
+    size_t rfind(char letter, size_t start = npos) const { return rfind(string(1, letter), start); }
+    size_t find_first_of(const char* letters, size_t start = 0) const { return __find_among(letters, true, start, 1); }
+    size_t find_first_not_of(const char* letters, size_t start = 0) const { return __find_among(letters, false, start, 1); }
+    size_t find_last_of(const char* letters) const { return __find_among(letters, true, __size - 1, -1); }
+    size_t find_last_not_of(const char* letters) const { return __find_among(letters, false, __size - 1, -1); }
+
+    int compare(const string& other) const {
+        int order = memcmp(__text, other.__text, std::min(__size, other.__size));
+        return order != 0 ? order : (int)(__size - other.__size);
+    }
+    int compare(size_t start, size_t most, const string& other) const { return substr(start, most).compare(other); }
+    friend bool operator==(const string& a, const string& b) { return a.compare(b) == 0; }
+    friend bool operator!=(const string& a, const string& b) { return a.compare(b) != 0; }
+    friend bool operator<(const string& a, const string& b) { return a.compare(b) < 0; }
+    friend bool operator>(const string& a, const string& b) { return a.compare(b) > 0; }
+    friend bool operator<=(const string& a, const string& b) { return a.compare(b) <= 0; }
+    friend bool operator>=(const string& a, const string& b) { return a.compare(b) >= 0; }
+    friend string operator+(const string& a, const string& b) { return string(a) += b; }
+    friend string operator+(const string& a, char b) { return string(a) += b; }
+    friend string operator+(char a, const string& b) { return string(1, a) += b; }
+};
+
+template <class T> string __format(const char* format, T value) {
+    char text[400];
+    return string(text, snprintf(text, sizeof text, format, value));
+}
+inline string to_string(int value) { return __format("%d", value); }
+inline string to_string(unsigned value) { return __format("%u", value); }
+inline string to_string(long value) { return __format("%ld", value); }
+inline string to_string(unsigned long value) { return __format("%lu", value); }
+inline string to_string(long long value) { return __format("%lld", value); }
+inline string to_string(unsigned long long value) { return __format("%llu", value); }
+inline string to_string(double value) { return __format("%f", value); }
+
+inline void __check_number(const string& text, const char* end, size_t* used) {
+    if (end == text.c_str()) __learn_trap("this text is not a number, which throws std::invalid_argument");
+    if (used) *used = end - text.c_str();
+}
+#define PARSE(T, name, ...)                                                                       \
+    inline T name(const string& text, size_t* used = nullptr, int base = 10) {                    \
+        char* end;                                                                                \
+        T value = (T)__VA_ARGS__;                                                                 \
+        __check_number(text, end, used);                                                          \
+        return value;                                                                             \
+    }
+PARSE(int, stoi, strtoll(text.c_str(), &end, base))
+PARSE(long, stol, strtoll(text.c_str(), &end, base))
+PARSE(long long, stoll, strtoll(text.c_str(), &end, base))
+PARSE(unsigned long, stoul, strtoull(text.c_str(), &end, base))
+PARSE(unsigned long long, stoull, strtoull(text.c_str(), &end, base))
+PARSE(float, stof, strtod(text.c_str(), &end))
+PARSE(double, stod, strtod(text.c_str(), &end))
+#undef PARSE
+
+// These can be named and derived from, but reaching a `throw` stops the program.
+struct exception {
+    virtual ~exception() {}
+    virtual const char* what() const { return "std::exception"; }
+};
+struct bad_alloc : exception {};
+#define EXCEPTION(name)                                                                           \
+    struct name : exception {                                                                     \
+        string __message;                                                                         \
+        name(const string& message) : __message(message) {}                                       \
+        const char* what() const { return __message.c_str(); }                                    \
+    };
+EXCEPTION(runtime_error) EXCEPTION(logic_error) EXCEPTION(invalid_argument) EXCEPTION(out_of_range)
+#undef EXCEPTION
+
+}

@@ -311,6 +311,11 @@ impl Compiler {
     ) -> Result<()> {
         let pattern = self.defer_until(outline::find(self.readable(), dots, &[","]));
         let Some(length) = self.pack_length(pattern.tokens)? else {
+            if self.open_parameter(self.tokens[pattern.tokens.start].text).is_some() {
+                parameters.list.push(self.replay(pattern, |this| this.parse_parameter(position))?);
+                parameters.is_variadic = true;
+                return Ok(());
+            }
             return Err(Error::unsupported(self.tokens[dots].span, "this use of `...`"));
         };
         parameters.packs.extend(

@@ -322,8 +322,7 @@ impl Compiler {
             Ok(match this.peek().text {
                 "{" => false,
                 "(" if this.at_nested_declarator() => true,
-                "(" if allows_function => {
-                    this.eat("(") && (this.at(")") || this.nested(|this| this.at_type_id(false))?)
+                "(" if allows_function => { this.eat("(") && (this.at(")") || this.peek_at(1).text == "..." || this.nested(|this| this.at_type_id(false))?)
                 }
                 "(" => false,
                 _ => true,
