@@ -42,7 +42,7 @@ const STEP_FLOPS: usize = 86;
 /// The floats in `struct Tracer`, of which x and y are the first two.
 const TRACER_FLOATS: usize = 8;
 /// The tracers that a CPU thread takes at a time.
-const GROUP: usize = 256;
+const GROUP: usize = 128;
 
 struct Particles {
     x: Vec<f32>,
@@ -59,6 +59,14 @@ impl Particles {
         };
         let expected = x.par_iter().zip(&y).map(follow).collect();
         Self { x, y, expected }
+    }
+
+    /// Puts the tracers at their starts, and gives their xs and ys.
+    fn start_in<'a>(&self, result: &'a mut [u32]) -> (&'a mut [f32], &'a mut [f32]) {
+        let (xs, ys) = cast_slice_mut(result).split_at_mut(self.x.len());
+        xs.copy_from_slice(&self.x);
+        ys.copy_from_slice(&self.y);
+        (xs, ys)
     }
 }
 
@@ -78,35 +86,37 @@ fn precise_step(p: [f64; 2], t: f64, dt: f64) -> [f64; 2] {
     [0, 1].map(|i| p[i] + dt / 6.0 * (a[i] + 2.0 * (b[i] + c[i]) + d[i]))
 }
 
-/// One step in f32, with `wave(s)` for sin(πs).
+/// Takes `N` tracers side by side through every step, in f32, with `wave(s)` for sin(πs).
 #[inline(always)]
-fn step(x: f32, y: f32, t: f32, wave: impl Fn(f32) -> f32) -> (f32, f32) {
-    let (mut velocity, mut sum) = ((0.0, 0.0), (0.0, 0.0));
-    for (ahead, weight) in [(0.0, 1.0), (DT / 2.0, 2.0), (DT / 2.0, 2.0), (DT, 1.0)] {
-        let (x, y) = (x + ahead * velocity.0, y + ahead * velocity.1);
-        let (sin_x, sin_y) = (wave(x), wave(y));
-        let strength = 2.0 * wave(0.5 - (t + ahead) / 8.0) * sin_x * sin_y;
-        velocity = (-strength * sin_x * wave(0.5 - y), strength * sin_y * wave(0.5 - x));
-        sum = (sum.0 + weight * velocity.0, sum.1 + weight * velocity.1);
+fn advance<const N: usize>(xs: &mut [f32], ys: &mut [f32], wave: impl Fn(f32) -> f32) {
+    let (mut x, mut y) = ([0.0; N], [0.0; N]);
+    x[..xs.len()].copy_from_slice(xs);
+    y[..ys.len()].copy_from_slice(ys);
+    for step in 0..STEPS {
+        let (start_x, start_y, mut u, mut v) = (x, y, [0.0; N], [0.0; N]);
+        for (ahead, weight) in [(0.0, 1.0), (DT / 2.0, 2.0), (DT / 2.0, 2.0), (DT, 1.0)] {
+            let tide = 2.0 * wave(0.5 - (step as f32 * DT + ahead) / 8.0);
+            for i in 0..N {
+                let (at_x, at_y) = (start_x[i] + ahead * u[i], start_y[i] + ahead * v[i]);
+                let (sin_x, sin_y) = (wave(at_x), wave(at_y));
+                u[i] = -tide * sin_x * sin_x * sin_y * wave(0.5 - at_y);
+                v[i] = tide * sin_y * sin_y * sin_x * wave(0.5 - at_x);
+                x[i] += DT / 6.0 * weight * u[i];
+                y[i] += DT / 6.0 * weight * v[i];
+            }
+        }
     }
-    (x + DT / 6.0 * sum.0, y + DT / 6.0 * sum.1)
+    xs.copy_from_slice(&x[..xs.len()]);
+    ys.copy_from_slice(&y[..ys.len()]);
 }
 
 /// sin(πs) for s from -0.5 to 1.5, by its series. Unlike a call to `sin`, this vectorises.
 #[inline(always)]
 fn polynomial_wave(s: f32) -> f32 {
-    const SERIES: [f32; 5] = [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
     let angle = PI * (0.5 - (s - 0.5).abs());
-    angle * SERIES.iter().fold(-1.0 / 39_916_800.0, |sum, term| sum * (angle * angle) + term)
-}
-
-#[inline(always)]
-fn advance_group(xs: &mut [f32], ys: &mut [f32]) {
-    for index in 0..STEPS {
-        for (x, y) in xs.iter_mut().zip(ys.iter_mut()) {
-            (*x, *y) = step(*x, *y, index as f32 * DT, polynomial_wave);
-        }
-    }
+    let square = angle * angle;
+    let tail = -1.0 / 5040.0 + square * (1.0 / 362_880.0 - square * (1.0 / 39_916_800.0));
+    angle * (1.0 + square * (-1.0 / 6.0 + square * (1.0 / 120.0 + square * tail)))
 }
 
 impl Problem for Particles {
@@ -119,24 +129,19 @@ impl Problem for Particles {
     }
 
     fn run_naive(&self, result: &mut [u32]) {
-        let (xs, ys) = cast_slice_mut(result).split_at_mut(self.x.len());
-        for i in 0..self.x.len() {
-            (xs[i], ys[i]) = (0..STEPS).fold((self.x[i], self.y[i]), |(x, y), index| {
-                step(x, y, index as f32 * DT, |s| (PI * s).sin())
-            });
+        let (xs, ys) = self.start_in(result);
+        for (x, y) in xs.chunks_mut(1).zip(ys.chunks_mut(1)) {
+            advance::<1>(x, y, |s| (PI * s).sin());
         }
     }
 
     fn run_tuned(&self, result: &mut [u32]) {
-        let (xs, ys) = cast_slice_mut(result).split_at_mut(self.x.len());
-        xs.copy_from_slice(&self.x);
-        ys.copy_from_slice(&self.y);
-        let groups = xs.par_chunks_mut(GROUP).zip(ys.par_chunks_mut(GROUP));
-        groups.for_each(|(xs, ys)| {
+        let (xs, ys) = self.start_in(result);
+        xs.par_chunks_mut(GROUP).zip(ys.par_chunks_mut(GROUP)).for_each(|(xs, ys)| {
             vectorised(
                 #[inline(always)]
-                || advance_group(xs, ys),
-            )
+                || advance::<GROUP>(xs, ys, polynomial_wave),
+            );
         });
     }
 

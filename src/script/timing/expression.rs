@@ -11,7 +11,7 @@ use crate::script::{Function, Interpreter, IntoValue, Library, Value, record};
 use crate::tensor::{self, Device, DeviceChoice, Tensor};
 
 /// How far the GPU's result may be from the CPU's, as a share of its largest value.
-/// Products on the GPU may round to TF32, which keeps three digits.
+/// Training on the GPU may round to TF32, which keeps three digits.
 const AGREEMENT: f32 = 5e-3;
 
 pub(super) fn register(library: &mut Library) {
