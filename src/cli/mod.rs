@@ -11,6 +11,7 @@ mod worker;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
@@ -24,6 +25,8 @@ use crate::view::Terminal;
 /// Room for the deepest recursion that scripts and CUDA text are allowed. Only what is used is
 /// ever given real memory.
 const STACK_BYTES: usize = 256 << 20;
+
+const TIME_TO_STOP: Duration = Duration::from_secs(5);
 
 /// Runs `learn` with the process's arguments.
 pub fn main() -> ExitCode {
@@ -67,7 +70,7 @@ fn run(arguments: Arguments, sink: Rc<dyn Sink>) -> Result<ExitCode> {
         return worker::run(arguments);
     }
     // Without the handler, Ctrl-C still works: it ends the process.
-    let _ = ctrlc::set_handler(interrupt::request);
+    let _ = ctrlc::set_handler(ctrl_c_handler());
     settings.apply()?;
     // Opening a GPU takes a moment, and `doctor` must run even when that fails.
     if !matches!(
@@ -84,6 +87,19 @@ fn run(arguments: Arguments, sink: Rc<dyn Sink>) -> Result<ExitCode> {
             let lines: Vec<String> =
                 lines.iter().map(|line| text::decode(line.as_encoded_bytes())).collect();
             Ok(environment.session().read_text(&lines.join("\n")).into())
+        }
+    }
+}
+
+/// Ctrl-C asks the work to stop. If it has not stopped a while later, another ends the process.
+fn ctrl_c_handler() -> impl FnMut() + Send {
+    let mut asked = Instant::now();
+    move || {
+        if interrupt::check().is_ok() {
+            asked = Instant::now();
+            interrupt::request();
+        } else if asked.elapsed() > TIME_TO_STOP {
+            std::process::exit(repl::Status::Interrupted as i32);
         }
     }
 }

@@ -59,7 +59,7 @@ impl Input {
         let mut depth = bracket_balance(&entry);
         loop {
             let continued =
-                self.queue.front().is_some_and(|next| syntax::continues_statement(next));
+                self.queue.front().is_some_and(|next| cannot_stand_alone(next));
             if !(continued
                 || (entry.len() > LARGE_ENTRY && depth > 0)
                 || syntax::is_incomplete(&entry))
@@ -75,6 +75,13 @@ impl Input {
 
 pub fn is_command(line: &str) -> bool {
     line.trim_start().starts_with(':')
+}
+
+/// Whether a line makes sense only after the one before it: `else { … }` or `.relu()`.
+fn cannot_stand_alone(line: &str) -> bool {
+    let line = line.trim_start();
+    let method = line.strip_prefix('.').unwrap_or(line);
+    syntax::continues_statement(line) && method.starts_with(char::is_alphabetic)
 }
 
 /// How many more brackets a line opens than it closes.

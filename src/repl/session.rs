@@ -72,6 +72,7 @@ impl Session {
     fn read_entries(&self) -> Status {
         let mut worst = Status::Success;
         while !self.finished.get() {
+            self.forget_ctrl_c();
             let prompt =
                 format!("{}> ", lessons::prompt_label(self).unwrap_or_else(|| "learn".into()));
             let entry = self.input.borrow_mut().entry(&prompt);
@@ -93,10 +94,15 @@ impl Session {
         worst
     }
 
-    fn take_entry(&self, entry: &str) -> Result<()> {
+    /// At a terminal Ctrl-C concerns one entry. Anywhere else it ends the whole run.
+    fn forget_ctrl_c(&self) {
         if self.is_interactive() {
             interrupt::clear();
         }
+    }
+
+    fn take_entry(&self, entry: &str) -> Result<()> {
+        self.forget_ctrl_c();
         interrupt::check()?;
         script::set_columns(Look::of_stdout().prose_width());
         if !lessons::intercept(self, entry)? {
