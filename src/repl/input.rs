@@ -58,8 +58,7 @@ impl Input {
         }
         let mut depth = bracket_balance(&entry);
         loop {
-            let continued =
-                self.queue.front().is_some_and(|next| cannot_stand_alone(next));
+            let continued = self.queue.front().is_some_and(|next| cannot_stand_alone(next));
             if !(continued
                 || (entry.len() > LARGE_ENTRY && depth > 0)
                 || syntax::is_incomplete(&entry))

@@ -176,6 +176,9 @@ fn cuda_text_and_launches_reach_their_hooks() {
             "k None Some(7) [1, 2] []"
         ]
     );
+    let in_closure = "[|| f<N, 2><<<1, 2>>>(n), 0][0].call()";
+    let result = interpreter.sandboxed(|| interpreter.eval("lesson", in_closure)).unwrap();
+    assert_eq!(result.to_string(), "f Some(\"N, 2\") None [1, 2] [8]");
 }
 
 #[test]

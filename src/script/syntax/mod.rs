@@ -116,6 +116,7 @@ pub fn translate(
     surroundings: Surroundings,
 ) -> Result<Translation, Diagnostics> {
     let mut pieces = statements::split(&source)?;
+    sugar::pair_launch_brackets(&mut pieces);
     names::resolve(&mut pieces, surroundings);
     sugar::expand(&mut pieces, &source)?;
     let (rhai, origins) = pieces.join(&source.text);

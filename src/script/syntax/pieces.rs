@@ -84,14 +84,14 @@ impl<'a> Pieces<'a> {
         let inside = |at: usize| self.0.get(at).is_some_and(|piece| piece.kind != TokenKind::Close);
         let first = Some(start).filter(|&at| inside(at));
         std::iter::successors(first, move |&at| {
-            Some(self[at].partner + 1).filter(|&next| inside(next))
+            Some(self[at].partner.max(at) + 1).filter(|&next| inside(next))
         })
     }
 
     /// The last position of the expression or statement that includes `start`.
     pub fn expression_end(&self, start: usize, separators: &[&str]) -> usize {
         let parts = self.level(start).take_while(|&at| !separators.contains(&self.text(at)));
-        parts.last().map_or(start, |at| self[at].partner)
+        parts.last().map_or(start, |at| self[at].partner.max(at))
     }
 
     /// The rewritten text, and for each token its start there and its place in `source`.

@@ -162,12 +162,31 @@ fn negation(pieces: &mut Pieces, minus: usize) {
     }
 }
 
+/// Makes brackets of the `<…>` and `<<<…>>>` of each launch, so that a comma inside them does not
+/// seem to end the closure or the argument that the launch is in.
+pub fn pair_launch_brackets(pieces: &mut Pieces) {
+    let (mut angle, mut chevrons) = (None, None);
+    for at in 0..pieces.len() {
+        let mut open = None;
+        match pieces.text(at) {
+            "<" => angle = Some(at),
+            "<<<" => chevrons = Some(at),
+            ">" if pieces.text(at + 1) == "<<<" => open = angle.take(),
+            ">>>" => open = chevrons.take(),
+            _ => {}
+        }
+        if let Some(open) = open.filter(|&open| pieces.level(open).any(|next| next == at)) {
+            (pieces[open].partner, pieces[at].partner) = (at, open);
+        }
+    }
+}
+
 /// `name<template arguments><<<configuration>>>(arguments)`; `start` is the position of `<<<`.
 fn launch(pieces: &mut Pieces, start: usize, source: &SourceText) -> Option<()> {
-    let end = pieces.level(start).find(|&at| pieces.text(at) == ">>>")?;
+    let end = Some(pieces[start].partner).filter(|&end| end > start)?;
     let open = Some(end + 1).filter(|&at| pieces.text(at) == "(")?;
     let (name_at, template) = if pieces.previous_text(start) == ">" {
-        let angle = (0..start).rfind(|&at| pieces.text(at) == "<")?;
+        let angle = Some(pieces[start - 1].partner).filter(|&angle| angle < start - 1)?;
         let written = &source.text[pieces[angle].bytes.end..pieces[start - 1].bytes.start];
         (angle.checked_sub(1)?, quote(written.trim()))
     } else {

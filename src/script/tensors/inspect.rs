@@ -1,5 +1,7 @@
 //! Functions that ask about a tensor, or take its values out.
 
+use std::any::TypeId;
+
 use anyhow::{Result, bail, ensure};
 
 use super::convert::{plain_number, to_arrays};
@@ -91,6 +93,8 @@ fn register_questions(library: &mut Library) {
 }
 
 fn register_values(library: &mut Library) {
+    // Rhai's own gives a float.
+    library.replace("int(x)", &[TypeId::of::<f64>()], whole);
     library.function(
         "item(x)",
         "The number in a tensor that has exactly one.",
