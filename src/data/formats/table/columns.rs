@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::grid::{Grid, Row};
+use super::encode::{Categories, Coding, Encoder};
+use super::grid::{Cell, Grid};
 use super::number::{self, is_missing, is_number};
 use crate::data::formats::{Part, ReadOptions};
-use crate::data::{Column, Dataset, Split};
 
 /// Headings that mark the label column, the surest first.
 const LABEL_HEADINGS: &[&str] =
@@ -17,139 +17,45 @@ const ROW_NUMBER_HEADINGS: &[&str] = &["", "#", "id", "index", "unnamed: 0"];
 /// A column of text with more values than this is not a category.
 const MOST_CATEGORIES: usize = 32;
 
-/// A cell, and where it is.
-#[derive(Clone, Copy)]
-struct Cell<'a> {
-    text: &'a str,
-    grid: &'a Grid,
-    line: u64,
-    column: usize,
-}
-
-impl Cell<'_> {
-    fn place(&self) -> String {
-        format!(
-            "{}, line {}, column `{}`",
-            self.grid.path, self.line, self.grid.headings[self.column]
-        )
-    }
-
-    fn number(&self, decimal: char) -> Result<f32> {
-        let value = number::parse(self.text, decimal)
-            .map(|value| value as f32)
-            .filter(|value| value.is_finite());
-        value.with_context(|| {
-            format!("{}: `{}` is not a number that can be used", self.place(), self.text)
-        })
-    }
-}
-
-/// How a column's cells become numbers.
-enum Coding {
-    Number,
-    /// The place of the cell in this list.
-    Category(Vec<String>),
-}
-
 /// The tables of all parts, which have the same columns.
-struct Tables(Vec<(Part, Grid)>);
+struct Tables<'a>(&'a [(Part, Grid)]);
 
-pub fn to_dataset(mut grids: Vec<(Part, Grid)>, options: &ReadOptions) -> Result<Dataset> {
-    let mut dataset = Dataset::default();
+/// Chooses the label column, and how it and each useful other column become numbers.
+pub fn decide(
+    grids: &mut Vec<(Part, Grid)>,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<Encoder> {
     let label = label_column(&grids[0].1, options.label.as_deref())?;
-    align(&mut grids, label, &mut dataset.notes)?;
+    align(grids, label, notes)?;
     let tables = Tables(grids);
-    let headings = &tables.0[0].1.headings;
-    dataset.notes.push(format!(
+    let Grid { headings, path, .. } = &grids[0].1;
+    notes.push(format!(
         "The labels are in column `{}`; the `label` option names another.",
         headings[label]
     ));
     let mut inputs = Vec::new();
-    for column in (0..headings.len()).filter(|&column| column != label) {
+    for (column, heading) in headings.iter().enumerate().filter(|&(column, _)| column != label) {
         match tables.input_coding(column) {
             Ok(coding) => inputs.push((column, coding)),
-            Err(reason) if headings[column].is_empty() && reason == EMPTY => {}
-            Err(reason) => {
-                dataset.notes.push(format!("Column `{}` is left out: {reason}.", headings[column]))
-            }
+            Err(EMPTY) if heading.is_empty() => {}
+            Err(reason) => notes.push(format!("Column `{heading}` is left out: {reason}.")),
         }
     }
-    ensure!(
-        !inputs.is_empty(),
-        "{} has no column of numbers or categories beside its labels",
-        tables.0[0].1.path
-    );
-    let numeric = inputs
-        .iter()
-        .filter(|(_, coding)| matches!(coding, Coding::Number))
-        .map(|(column, _)| *column);
-    let numeric: Vec<usize> = numeric.collect();
-    let decimal = match options.decimal {
-        Some(mark) => mark,
-        None => tables.decimal_mark(&[&numeric[..], &[label]].concat())?,
-    };
-    let target = tables.label_coding(label, decimal)?;
-    for (column, coding) in &inputs {
-        match coding {
-            Coding::Number => dataset.features.push(headings[*column].clone()),
-            Coding::Category(values) => dataset
-                .features
-                .extend(values.iter().map(|value| format!("{}={value}", headings[*column]))),
-        }
-    }
-    for (part, grid) in &tables.0 {
-        let gap = |row: &Row| {
-            numeric.iter().chain([&label]).copied().find(|&column| is_missing(&row.cells[column]))
-        };
-        let (complete, gappy): (Vec<&Row>, Vec<&Row>) =
-            grid.rows.iter().partition(|row| gap(row).is_none());
-        if let Some((first, column)) = gappy.first().and_then(|row| Some((row, gap(row)?))) {
-            let place = cell(grid, first, column).place();
-            ensure!(!complete.is_empty(), "every row lacks a value; the first gap is at {place}");
-            dataset.notes.push(format!(
-                "Rows that lack a value are left out: {}. The first gap is at {place}.",
-                gappy.len()
+    ensure!(!inputs.is_empty(), "{path} has no column of numbers or categories beside its labels");
+    let numeric = inputs.iter().filter(|(_, coding)| matches!(coding, Coding::Number));
+    let required: Vec<usize> = numeric.map(|&(column, _)| column).chain([label]).collect();
+    let decimal = options.decimal.map_or_else(|| tables.decimal_mark(&required), Ok)?;
+    let target = (label, tables.label_coding(label, decimal)?);
+    for (column, coding) in inputs.iter().chain([&target]) {
+        if let Coding::Category(Categories { merged: Some((rare, usual)), .. }) = coding {
+            notes.push(format!(
+                "In column `{}`, spellings such as `{rare}` count as `{usual}`.",
+                headings[*column]
             ));
         }
-        let (mut values, mut targets) = (Vec::new(), Vec::new());
-        for row in complete {
-            for (column, coding) in &inputs {
-                let cell = cell(grid, row, *column);
-                match coding {
-                    Coding::Number => values.push(cell.number(decimal)?),
-                    Coding::Category(all) => {
-                        values.extend(all.iter().map(|value| f32::from(value == cell.text)))
-                    }
-                }
-            }
-            let cell = cell(grid, row, label);
-            targets.push(match &target {
-                Coding::Number => cell.number(decimal)?,
-                Coding::Category(classes) => {
-                    let name = class_name(cell.text, decimal);
-                    classes.iter().position(|class| *class == name).unwrap_or_default() as f32
-                }
-            });
-        }
-        let target_shape: &[usize] = if matches!(target, Coding::Number) { &[1] } else { &[] };
-        let columns = vec![
-            Column::floats(&[dataset.features.len()], values),
-            Column::floats(target_shape, targets),
-        ];
-        *part.of(&mut dataset) = Split::new(columns)?;
-        dataset.notes.extend(grid.notes.iter().cloned());
     }
-    match target {
-        Coding::Category(classes) => dataset.classes = classes,
-        Coding::Number => dataset
-            .notes
-            .push("They are measurements and not classes, so train with the `mse` loss.".into()),
-    }
-    Ok(dataset)
-}
-
-fn cell<'a>(grid: &'a Grid, row: &'a Row, column: usize) -> Cell<'a> {
-    Cell { text: &row.cells[column], grid, line: row.line, column }
+    Ok(Encoder { inputs, target, required, decimal })
 }
 
 fn label_column(grid: &Grid, chosen: Option<&str>) -> Result<usize> {
@@ -218,20 +124,15 @@ fn align(grids: &mut Vec<(Part, Grid)>, label: usize, notes: &mut Vec<String>) -
     Ok(())
 }
 
-/// `1.0` and `1` name one class.
-fn class_name(cell: &str, decimal: char) -> String {
-    number::parse(cell, decimal).map_or_else(|| cell.to_owned(), |value| value.to_string())
-}
-
 const EMPTY: &str = "it is empty";
 
-impl Tables {
+impl Tables<'_> {
     /// The cells of a column that have a value.
     fn cells(&self, column: usize) -> impl Iterator<Item = Cell<'_>> {
         let cells = self
             .0
             .iter()
-            .flat_map(move |(_, grid)| grid.rows.iter().map(move |row| cell(grid, row, column)));
+            .flat_map(move |(_, grid)| grid.rows.iter().map(move |row| grid.cell(row, column)));
         cells.filter(|cell| !is_missing(cell.text))
     }
 
@@ -255,16 +156,15 @@ impl Tables {
         } else if self.is_numeric(column) {
             Ok(Coding::Number)
         } else if (2..=MOST_CATEGORIES).contains(&values.len()) && values.len() < count {
-            Ok(Coding::Category(values.into_iter().map(String::from).collect()))
+            Ok(Coding::Category(Categories::new(self.cells(column).map(|cell| cell.text), '.')))
         } else {
             Err("it is text, and not a choice among a few values")
         }
     }
 
     fn label_coding(&self, column: usize, decimal: char) -> Result<Coding> {
-        let names: BTreeSet<String> =
-            self.cells(column).map(|cell| class_name(cell.text, decimal)).collect();
-        let mut names: Vec<String> = names.into_iter().collect();
+        let categories = Categories::new(self.cells(column).map(|cell| cell.text), decimal);
+        let names = &categories.names;
         let many = names.len() > MOST_CATEGORIES && names.len() * 5 > self.cells(column).count();
         let has_fraction =
             names.iter().any(|name| name.parse::<f64>().is_ok_and(|value| value.fract() != 0.0));
@@ -278,8 +178,7 @@ impl Tables {
             grid.path,
             grid.headings[column]
         );
-        names.sort_by_key(|name| name.parse::<i64>().ok());
-        Ok(Coding::Category(names))
+        Ok(Coding::Category(categories))
     }
 
     /// Goes by the cells that can be read in only one way.

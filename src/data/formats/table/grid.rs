@@ -118,7 +118,29 @@ pub struct Grid {
     pub notes: Vec<String>,
 }
 
+/// A cell, and where it is.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub text: &'a str,
+    pub grid: &'a Grid,
+    line: u64,
+    column: usize,
+}
+
+impl Cell<'_> {
+    pub fn place(&self) -> String {
+        format!(
+            "{}, line {}, column `{}`",
+            self.grid.path, self.line, self.grid.headings[self.column]
+        )
+    }
+}
+
 impl Grid {
+    pub fn cell<'a>(&'a self, row: &'a Row, column: usize) -> Cell<'a> {
+        Cell { text: &row.cells[column], grid: self, line: row.line, column }
+    }
+
     pub fn new(sheet: &Sheet) -> Result<Self> {
         let clean = |cell: &str| {
             cell.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0')

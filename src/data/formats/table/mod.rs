@@ -1,6 +1,7 @@
 //! CSV tables as people save them: one row an example, and one column of labels.
 
 mod columns;
+mod encode;
 mod grid;
 mod number;
 mod pixels;
@@ -34,7 +35,8 @@ pub fn read(files: &Files, options: &ReadOptions) -> Result<Option<Dataset>> {
     let grids = sheets.iter().map(|(part, sheet)| {
         Ok((*part, Grid::new(sheet).with_context(|| format!("cannot use {}", sheet.path))?))
     });
-    columns::to_dataset(grids.collect::<Result<_>>()?, options).map(Some)
+    let (mut grids, mut notes) = (grids.collect::<Result<_>>()?, Vec::new());
+    columns::decide(&mut grids, options, &mut notes)?.dataset(&grids, notes).map(Some)
 }
 
 fn read_pixels(sheets: &[(Part, Sheet)]) -> Result<Dataset> {

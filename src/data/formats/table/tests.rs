@@ -112,3 +112,14 @@ fn a_test_table_may_order_its_columns_differently() -> Result<()> {
     assert_eq!((test.columns[0].gather([0]), test.labels()), (vec![5.0, 6.0], vec![1]));
     Ok(())
 }
+
+#[test]
+fn spellings_of_one_class_are_merged_but_letters_are_not() -> Result<()> {
+    let dataset = table("x,label\n1,Tea.\n2,tea\n3,ｔｅａ\n4,tea\n5,a\n6,A\n")?;
+    assert_eq!(
+        (&dataset.classes, dataset.train.labels()),
+        (&vec!["A".into(), "a".into(), "tea".into()], vec![2, 2, 2, 2, 1, 0])
+    );
+    assert!(dataset.notes.iter().any(|note| note.contains("count as `tea`")));
+    Ok(())
+}
