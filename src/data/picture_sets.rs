@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::catalogue::{Download, Entry};
+use super::catalogue::{self, Download, Entry};
 use super::formats::{self, ReadOptions};
 use super::{Dataset, Files, Member, Source, Split};
 
@@ -66,7 +66,7 @@ pub const ENTRIES: &[Entry] = &[
                 "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"
             ),
         ],
-        read: |files| read(files, [1, 28, 28], DIGITS),
+        read: |files| unless_it_is("fashion-mnist", read(files, [1, 28, 28], DIGITS)?),
         sample: || read(&embedded!("mnist"), [1, 28, 28], DIGITS),
     },
     Entry {
@@ -96,7 +96,7 @@ pub const ENTRIES: &[Entry] = &[
                 "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34"
             ),
         ],
-        read: |files| read(files, [1, 28, 28], CLOTHES),
+        read: |files| unless_it_is("mnist", read(files, [1, 28, 28], CLOTHES)?),
         sample: clothes_sample,
     },
     Entry {
@@ -179,6 +179,15 @@ fn read(files: &Files, shape: [usize; 3], classes: Classes) -> Result<Dataset> {
     Ok(dataset)
 }
 
+/// MNIST and Fashion-MNIST have the same file names and the same shape, so they are easily mixed up.
+fn unless_it_is(other: &str, dataset: Dataset) -> Result<Dataset> {
+    let first_picture = |dataset: &Dataset| dataset.train.columns[0].gather([0]);
+    let is_other =
+        first_picture(&dataset) == first_picture(&catalogue::require(other, &[])?.embedded()?);
+    ensure!(!is_other, "these files hold `{other}`; import them under that name");
+    Ok(dataset)
+}
+
 fn relabel(split: &mut Split, new_label: impl Fn(usize) -> usize) {
     let labels = super::Column::labels(split.labels().into_iter().map(new_label));
     if let Some(column) = split.columns.get_mut(1) {
@@ -202,5 +211,11 @@ mod tests {
             ("cifar10", "sample".into())
         );
         Ok(())
+    }
+
+    #[test]
+    fn digits_are_not_taken_for_clothes() {
+        let error = (ENTRIES[1].read)(&embedded!("mnist")).map(drop).unwrap_err();
+        assert!(error.to_string().contains("hold `mnist`"), "{error}");
     }
 }
