@@ -1,13 +1,14 @@
-//! 2-D convolution. It is a matrix product, and there are three ways to do that here:
+//! 2-D convolution. It is a matrix product, and there are four ways to do that here:
 //!
 //! - `expand.rs` writes the expanded matrix out and multiplies it. This works on any GPU.
 //! - `tensor_cores.rs` never writes it, on recent cards while TF32 is allowed.
 //! - `direct.rs` never writes it either, on the CPU.
+//! - `winograd.rs` halves the CPU's multiplications, for the usual filters three wide.
 
 use anyhow::{Result, ensure};
 
 use super::window::{Sliding, Window};
-use super::{columns, direct, expand, tensor_cores};
+use super::{columns, direct, expand, tensor_cores, winograd};
 use crate::tensor::{Device, Tensor, Unary};
 
 /// One convolution. Its tensors are contiguous, with their channels last.
@@ -64,7 +65,14 @@ impl Tensor {
 impl Convolution {
     fn forward(&self, y: &Tensor, bias: Option<&Tensor>, relu: bool) -> Result<()> {
         match Device::current() {
-            Device::Cpu => direct::forward(self, y, bias, relu),
+            Device::Cpu => {
+                let zeros = || Ok(vec![0.0; self.filters]);
+                let bias =
+                    bias.map_or_else(zeros, |bias| bias.values().map(|bias| bias.to_vec()))?;
+                let forward =
+                    if winograd::can_take(self) { winograd::forward } else { direct::forward };
+                forward(self, y, &bias, if relu { 0.0 } else { f32::NEG_INFINITY })
+            }
             Device::Cuda(gpu) if tensor_cores::can_take(&gpu, self, y)? => {
                 tensor_cores::forward(&gpu, self, y, bias, relu)
             }
@@ -74,6 +82,7 @@ impl Convolution {
 
     fn weight_gradient(&self, dy: &Tensor) -> Result<Tensor> {
         let flat = match Device::current() {
+            Device::Cpu if winograd::can_take(self) => winograd::weight_gradient(self, dy),
             Device::Cpu => direct::weight_gradient(self, dy),
             Device::Cuda(gpu) if tensor_cores::can_take(&gpu, self, dy)? => {
                 tensor_cores::weight_gradient(&gpu, self, dy)
@@ -88,6 +97,7 @@ impl Convolution {
         let is_convolution = down.stride == 1 && across.stride == 1 && channels.is_multiple_of(4);
         let dx = Tensor::empty(self.x.shape())?;
         match Device::current() {
+            Device::Cpu if winograd::can_take(self) => winograd::input_gradient(self, &dx, dy)?,
             Device::Cpu => direct::input_gradient(self, &dx, dy)?,
             Device::Cuda(gpu) if is_convolution && tensor_cores::can_take(&gpu, self, dy)? => {
                 tensor_cores::input_gradient(&gpu, self, &dx, dy)?;

@@ -18,21 +18,21 @@ const PIXELS_A_PASS: usize = 128;
 
 /// Along one axis, how pictures lie in their frame and how the window crosses it.
 #[derive(Clone, Copy)]
-struct Side {
+pub struct Side {
     /// The frame's length.
-    length: usize,
+    pub length: usize,
     /// The picture has `size` positions, `spacing` apart from `start`. Some may miss the frame.
-    size: usize,
-    start: isize,
-    spacing: usize,
+    pub size: usize,
+    pub start: isize,
+    pub spacing: usize,
     /// The window has `kernel` taps, and stops at `stops` places `stride` apart.
-    kernel: usize,
-    stops: usize,
-    stride: usize,
+    pub kernel: usize,
+    pub stops: usize,
+    pub stride: usize,
 }
 
 impl Side {
-    fn of_input(axis: Axis) -> Self {
+    pub fn of_input(axis: Axis) -> Self {
         let Axis { size, out_size, kernel, stride, padding } = axis;
         Self {
             length: size + 2 * padding,
@@ -46,7 +46,7 @@ impl Side {
     }
 
     /// The input's gradient is a convolution of the output's, spread out by the stride.
-    fn of_output(axis: Axis) -> Self {
+    pub fn of_output(axis: Axis) -> Self {
         let Axis { size, out_size, kernel, stride, padding } = axis;
         let start = kernel as isize - 1 - padding as isize;
         Self {
@@ -60,7 +60,7 @@ impl Side {
         }
     }
 
-    fn place(&self, position: usize) -> Option<usize> {
+    pub fn place(&self, position: usize) -> Option<usize> {
         (position * self.spacing)
             .checked_add_signed(self.start)
             .filter(|&place| place < self.length)
@@ -168,17 +168,8 @@ impl Frame {
     }
 }
 
-pub fn forward(
-    convolution: &Convolution,
-    y: &Tensor,
-    bias: Option<&Tensor>,
-    relu: bool,
-) -> Result<()> {
-    let bias = bias.map_or_else(
-        || Ok(vec![0.0; convolution.filters]),
-        |bias| bias.values().map(|bias| bias.to_vec()),
-    )?;
-    let finish = Finish::Write { bias: &bias, floor: if relu { 0.0 } else { f32::NEG_INFINITY } };
+pub fn forward(convolution: &Convolution, y: &Tensor, bias: &[f32], floor: f32) -> Result<()> {
+    let finish = Finish::Write { bias, floor };
     let weights = convolution.weight.flatten(1, 3)?.t()?.contiguous()?;
     Frame::of_input(convolution.window).convolve(y, &convolution.x, &weights, finish)
 }

@@ -16,6 +16,7 @@ mod tensor_cores;
 mod tests;
 mod tiles;
 mod window;
+mod winograd;
 
 use anyhow::Result;
 

@@ -132,9 +132,47 @@ fn every_tensor_core_tiling_agrees_with_the_cpu() -> Result<()> {
         )?;
         agrees_exactly_with_the_cpu([3, 8, 9, 6], [8, 8, 3, 3], UNEVEN)?;
         agrees_exactly_with_the_cpu([5, 3, 9, 9], [36, 3, 5, 5], sliding(2, 2))?;
-        agrees_exactly_with_the_cpu([41, 32, 23, 22], [32, 32, 3, 3], sliding(1, 1))?;
+        agrees_exactly_with_the_cpu([41, 32, 23, 22], [28, 32, 3, 3], sliding(1, 1))?;
         agrees_exactly_with_the_cpu([41, 60, 23, 22], [132, 60, 3, 3], sliding(1, 1))
     })
+}
+
+#[test]
+fn winograds_method_agrees_with_the_direct_one() -> Result<()> {
+    let cases = [
+        ([5, 16, 3, 7], [32, 16, 3, 3], sliding(1, 1)),
+        ([2, 32, 15, 27], [16, 32, 2, 3], UNEVEN),
+        ([2, 16, 18, 26], [16, 16, 3, 3], sliding(1, 0)),
+    ];
+    for (x, weight, sliding) in cases {
+        let (x, w) = (Tensor::randn(&x)?, Tensor::randn(&weight)?.affine(0.1, 0.0)?);
+        let window = window::Window::new("test", &x, [weight[2], weight[3]], sliding)?;
+        let c = conv::Convolution {
+            window,
+            filters: weight[0],
+            x: x.by_pixel()?,
+            weight: w.by_pixel()?,
+        };
+        assert!(winograd::can_take(&c));
+        let (dy, bias) = (
+            Tensor::randn(&window.output_shape(c.filters))?,
+            Tensor::randn(&[c.filters])?.to_vec()?,
+        );
+        let written = |like: &Tensor, write: &dyn Fn(&Tensor) -> Result<()>| {
+            let out = Tensor::empty(like.shape())?;
+            write(&out).and_then(|()| out.to_vec())
+        };
+        let y = written(&dy, &|y| winograd::forward(&c, y, &bias, 0.0))?;
+        assert_close(&y, &written(&dy, &|y| direct::forward(&c, y, &bias, 0.0))?, 2e-5);
+        let dx = written(&c.x, &|dx| winograd::input_gradient(&c, dx, &dy))?;
+        assert_close(&dx, &written(&c.x, &|dx| direct::input_gradient(&c, dx, &dy))?, 2e-5);
+        assert_close(
+            &winograd::weight_gradient(&c, &dy)?.to_vec()?,
+            &direct::weight_gradient(&c, &dy)?.to_vec()?,
+            5e-4,
+        );
+    }
+    Ok(())
 }
 
 fn unfolding_makes_convolution_a_product() -> Result<()> {

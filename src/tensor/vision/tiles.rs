@@ -42,10 +42,20 @@ impl Panels {
         for (left, panel) in (0..columns).step_by(width).zip(panels) {
             let used = width.min(columns - left);
             for (to, row) in panel.chunks_exact_mut(width).zip(matrix.chunks_exact(columns)) {
-                to[..used].copy_from_slice(&row[left..left + used]);
+                // A copy of a known length is a few instructions; any other is a call.
+                match used {
+                    16 => copy::<16>(to, &row[left..]),
+                    32 => copy::<32>(to, &row[left..]),
+                    _ => to[..used].copy_from_slice(&row[left..left + used]),
+                }
             }
         }
     }
+}
+
+#[inline(always)]
+fn copy<const N: usize>(to: &mut [f32], from: &[f32]) {
+    to.as_chunks_mut::<N>().0[0] = from.as_chunks::<N>().0[0];
 }
 
 /// What becomes of the product.
