@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::source::{included, split};
+use super::Kernel;
+use super::source::{Code, included, split};
+use super::symbols::Values;
 use crate::report::SourceText;
 
 static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernels");
@@ -74,9 +76,16 @@ pub fn source(name: &str) -> Result<Arc<SourceText>> {
 impl File {
     /// The text with each built-in header that it includes pasted in, once.
     pub fn source(&self) -> Arc<SourceText> {
-        let mut text = String::new();
-        self.expand(files(), &mut vec![self.path.as_str()], &mut text);
+        let parts = self.parts();
+        let text: String = parts.iter().map(|part| part.text.trim_start_matches('\n')).collect();
         SourceText::new(format!("kernels/{}", self.path), text)
+    }
+
+    /// Its kernels. Unlike those of [`Self::source`], their lines are numbered as `:source` shows them.
+    pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        let mut prelude = self.parts();
+        let main = prelude.pop().context("a file is its own last part")?;
+        Kernel::all_in(Code { prelude, ..Code::file(main, None) }, Values::default())
     }
 
     /// Its first line, which says what it is for.
@@ -90,18 +99,38 @@ impl File {
         kernels.flat_map(|kernel| kernel.names).collect()
     }
 
-    fn expand<'a>(&self, files: &'a [File], seen: &mut Vec<&'a str>, text: &mut String) {
-        for line in self.text.lines().filter(|line| line.trim() != "#pragma once") {
+    /// The file cut at its `#include` lines, with each header in between, once. Blank lines in
+    /// front of a part keep its line numbers right.
+    fn parts(&self) -> Vec<Arc<SourceText>> {
+        let mut parts = Vec::new();
+        self.gather(files(), &mut vec![self.path.as_str()], &mut parts);
+        parts
+    }
+
+    fn gather<'a>(
+        &self,
+        files: &'a [File],
+        seen: &mut Vec<&'a str>,
+        parts: &mut Vec<Arc<SourceText>>,
+    ) {
+        let (name, mut text) = (format!("kernels/{}", self.path), String::new());
+        for (index, line) in self.text.lines().enumerate() {
             match included(line).and_then(|name| self.neighbour(files, name)) {
                 Some(header) if seen.contains(&header.path.as_str()) => {}
                 Some(header) => {
                     seen.push(&header.path);
-                    header.expand(files, seen, text);
+                    parts.push(SourceText::new(
+                        &name,
+                        std::mem::replace(&mut text, "\n".repeat(index)),
+                    ));
+                    header.gather(files, seen, parts);
                 }
-                None => *text += line,
+                None if line.trim() == "#pragma once" => {}
+                None => text += line,
             }
             text.push('\n');
         }
+        parts.push(SourceText::new(name, text));
     }
 
     /// Looks for a header beside this file, then in each folder above it.
@@ -122,16 +151,18 @@ mod tests {
     use crate::cuda::{self, Options, Output};
 
     #[test]
-    fn a_header_is_found_above_and_pasted_once() {
+    fn a_header_is_found_above_and_read_once() {
         let files = [
             ("a/b/k.cu", "#include \"../x.cuh\"\n#include \"y.cuh\"\nk"),
             ("a/x.cuh", "#pragma once\nx"),
             ("a/y.cuh", "#include \"x.cuh\"\ny"),
         ]
         .map(|(path, text)| File { path: path.into(), text });
-        let mut text = String::new();
-        files[0].expand(&files, &mut Vec::new(), &mut text);
-        assert_eq!(text.split_whitespace().collect::<Vec<_>>(), ["x", "y", "k"]);
+        let mut parts = Vec::new();
+        files[0].gather(&files, &mut Vec::new(), &mut parts);
+        let texts: Vec<&str> = parts.iter().map(|part| part.text.as_str()).collect();
+        assert_eq!(texts.concat().split_whitespace().collect::<Vec<_>>(), ["x", "y", "k"]);
+        assert_eq!(texts.last(), Some(&"\n\nk\n"));
     }
 
     #[test]

@@ -39,8 +39,11 @@ fn worst(launched: &Launched, count: fn(&Counters) -> u64) -> Option<(usize, &Co
 }
 
 fn scattered(launched: &Launched) -> Option<Habit> {
+    // A coalesced request that starts in the middle of a sector touches one more. That is no habit.
     let wasted = |counters: &Counters| {
-        counters.global_sectors().saturating_sub(counters.global_ideal_sectors)
+        counters
+            .global_sectors()
+            .saturating_sub(counters.global_ideal_sectors + counters.global_requests())
     };
     let (line, there) = worst(launched, wasted)?;
     let advice = format!(
@@ -49,7 +52,8 @@ fn scattered(launched: &Launched) -> Option<Habit> {
         grouped(there.global_sectors()),
         grouped(there.global_ideal_sectors)
     );
-    let cost = SECTOR * wasted(&launched.outcome.counters) as f64;
+    let lines = launched.outcome.lines.iter();
+    let cost = SECTOR * lines.map(|line| wasted(&line.counters)).sum::<u64>() as f64;
     Some(Habit { name: "uncoalesced access", advice, cost })
 }
 

@@ -42,8 +42,7 @@ pub fn profile(launched: &Launched) -> Table {
         table.row([line, source].into_iter().chain(cells));
     };
     for line in &launched.outcome.lines {
-        if line.counters.barriers > 0 || columns.iter().any(|(_, count)| count(&line.counters) > 0)
-        {
+        if columns.iter().any(|(_, count)| count(&line.counters) > 0) {
             row(line.line.to_string(), excerpt(line, source_width), &line.counters);
         }
     }

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::{Command, Group, complete_code, complete_path};
+use crate::kernel::explain;
 use crate::kernel::library::{self, File};
-use crate::kernel::{Kernel, explain};
 use crate::repl::Session;
 use crate::report::{Language, Report, Table};
 use crate::script::kernels::{self, Profile};
@@ -132,7 +132,7 @@ fn ptx(session: &Session, name: &str) -> Result<()> {
     let kernels = match (kernels::find(&session.interpreter, name), &built_in(name)[..]) {
         (Ok(kernel), _) => vec![kernel],
         (Err(_), [file]) => {
-            let mut kernels = Kernel::from_source(file.source(), None)?;
+            let mut kernels = file.kernels()?;
             let names_one = kernels.iter().any(|kernel| kernel.name() == name);
             kernels.retain(|kernel| !kernel.is_template() && (!names_one || kernel.name() == name));
             kernels

@@ -114,7 +114,7 @@ pub fn load_named(interpreter: &Interpreter, name: &str) -> Result<Vec<Kernel>> 
     let kernels = if name.ends_with(".ptx") {
         load_ptx(interpreter, name, None)?
     } else if !path.is_file() && !library::matching(name).is_empty() {
-        load(interpreter, library::source(name)?, None)?
+        stocked(interpreter, library::find(name)?.kernels()?)
     } else {
         let folder =
             path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
