@@ -5,6 +5,8 @@ pub const SOURCE_BYTES: usize = 4 << 20;
 pub const INCLUDE_DEPTH: usize = 64;
 /// Tokens that macros may produce in one program.
 pub const MACRO_TOKENS: usize = 2_000_000;
+/// The length of a token that `##` makes.
+pub const JOINED_BYTES: usize = 1024;
 /// Brackets, statements, declarators and macro calls inside one another.
 pub const NESTING: usize = 1000;
 /// The height of one expression's tree: `a + b + c + ...` grows by one with each operator.

@@ -21,6 +21,8 @@ mod preprocess;
 mod read;
 mod source;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod types;
 mod unit;

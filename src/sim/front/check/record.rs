@@ -76,7 +76,9 @@ impl Compiler {
         bases: &[(RecordId, Span)],
         has_virtuals: bool,
     ) -> Result<()> {
-        self.unit[id].progress = Progress::BeingDefined;
+        for &(base, span) in bases {
+            self.require_complete(&Kind::Record(base).into(), span)?;
+        }
         let inherited =
             bases.first().map(|&(first, _)| self.unit[first].virtuals.clone()).unwrap_or_default();
         if has_virtuals && inherited.is_empty() {
@@ -85,7 +87,6 @@ impl Compiler {
         self.unit[id].virtuals = inherited;
         for (index, &(base, span)) in bases.iter().enumerate() {
             let ty = Type::from(Kind::Record(base));
-            self.require_complete(&ty, span)?;
             if index > 0 && !self.unit[base].virtuals.is_empty() {
                 return Err(Error::unsupported(span, "virtual functions in a second base class"));
             }

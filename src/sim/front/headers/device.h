@@ -215,3 +215,27 @@ __device__ inline int __double2loint(double x) { return (int)__double_as_longlon
 __device__ inline double __hiloint2double(int high, int low) {
     return __longlong_as_double((long long)high << 32 | (unsigned)low);
 }
+
+// ---- Four bytes at a time ----
+
+#define PER_BYTE(name, T, ...)                                                                    \
+    __device__ inline unsigned name(unsigned left, unsigned right) {                              \
+        unsigned result = 0;                                                                      \
+        for (int shift = 0; shift < 32; shift += 8) {                                             \
+            int a = (T)(left >> shift), b = (T)(right >> shift);                                  \
+            result |= (unsigned)(unsigned char)(__VA_ARGS__) << shift;                            \
+        }                                                                                         \
+        return result;                                                                            \
+    }
+PER_BYTE(__vadd4, unsigned char, a + b)
+PER_BYTE(__vsub4, unsigned char, a - b)
+PER_BYTE(__vaddus4, unsigned char, min(a + b, 255))
+PER_BYTE(__vsubus4, unsigned char, max(a - b, 0))
+PER_BYTE(__vaddss4, signed char, std::clamp(a + b, -128, 127))
+PER_BYTE(__vsubss4, signed char, std::clamp(a - b, -128, 127))
+PER_BYTE(__vabsdiffu4, unsigned char, abs(a - b))
+PER_BYTE(__vminu4, unsigned char, min(a, b))
+PER_BYTE(__vmaxu4, unsigned char, max(a, b))
+PER_BYTE(__vcmpeq4, unsigned char, a == b ? 255 : 0)
+PER_BYTE(__vcmpne4, unsigned char, a != b ? 255 : 0)
+#undef PER_BYTE

@@ -62,6 +62,7 @@ impl Compiler {
             return Err(Error::unsupported(span, "`new` for rows of objects with destructors"));
         }
         let count = self.initialize(&Type::SIZE, count)?;
+        let known_count = count.as_constant();
         let (mut steps, count) = self.remember(count);
         let header = if self.has_destructor(element) { LENGTH_BYTES } else { 0 };
         let bytes = operation(BinaryOp::Mul, count.clone(), size(self.unit.size_of(element)), span);
@@ -85,11 +86,15 @@ impl Compiler {
                 let given = self.initialize(&array, list)?;
                 let (length, bytes) =
                     (given.ty.length().unwrap_or_default(), self.unit.size_of(&given.ty));
+                let is_full = known_count == Some(length);
                 steps = steps.then(rest.clone().initialize(given));
                 (rest, left) = (
                     rest.part(bytes, array.clone()),
                     operation(BinaryOp::Sub, left, size(length), span),
                 );
+                if is_full {
+                    return Ok(steps.then(self.value(first)?));
+                }
                 self.value_initialize(element, span)?
             }
         };

@@ -61,7 +61,8 @@ impl Compiler {
             self.parse_type_specifiers()?;
             self.skip_brackets()?;
             let (span, place) = (object.span, self.materialize(object)?);
-            return Ok(self.destruction(place)?.unwrap_or(Expr::constant(0, Type::INT, span)));
+            let action = self.destruction(place.clone())?.unwrap_or(place);
+            return self.cast("", &Type::VOID, action, span);
         }
         self.eat("template");
         if !self.at_name() {

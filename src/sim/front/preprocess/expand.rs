@@ -165,7 +165,7 @@ impl Preprocessor<'_> {
             } else {
                 vec![Token { span: call.span, ..*token }]
             };
-            // A token is charged by its length too: `#` and `##` can double one again and again.
+            // A token is charged by its length too: `#` can double one again and again.
             self.count_tokens(piece.iter().map(|t| 1 + t.text.len() / 32).sum(), call.span)?;
             if let Some(first) = piece.first_mut() {
                 first.follows_space = token.follows_space;
@@ -249,6 +249,13 @@ fn join(left: &mut Vec<Token>, right: &mut Vec<Token>, is_rest: bool, span: Span
     } else if !right.is_empty() {
         let first = right.remove(0);
         let text = format!("{}{}", last.text, first.text);
+        if text.len() > limits::JOINED_BYTES {
+            return Err(Error::limit(
+                span,
+                "`##` makes a token that is too long",
+                limits::JOINED_BYTES,
+            ));
+        }
         let [joined] = lex::tokenize(&text, span.file).unwrap_or_default()[..] else {
             fail!(
                 span,

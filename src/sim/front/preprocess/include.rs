@@ -24,7 +24,9 @@ impl Preprocessor<'_> {
         if is_built_in {
             return Ok(());
         }
-        if is_quoted && library::owner_of(&name).is_none() {
+        let is_from_toolkit =
+            ["cuda_", "sm_"].iter().any(|start| name.starts_with(start)) && name.ends_with(".h");
+        if is_quoted && !is_from_toolkit && library::owner_of(&name).is_none() {
             let error = Error::new(span, format!("cannot find the header `{name}`"));
             return Err(error.help("put it beside the file that includes it"));
         }

@@ -1,0 +1,5 @@
+void f(float);
+void f(long);
+int main() {
+    f(1);
+}

@@ -1,0 +1,6 @@
+__global__ void twice(float* a, int n) {}
+
+int main() {
+    float* a;
+    cudaMalloc(a, 16);
+}

@@ -1,0 +1,3 @@
+int main() {
+    printf(“hello\n”);
+}

@@ -1,0 +1,4 @@
+__global__ void twice(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float i = 0;
+}

@@ -1,0 +1,6 @@
+float factor = 2;
+
+__global__ void twice(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    a[i] *= factor;
+}

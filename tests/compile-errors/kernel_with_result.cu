@@ -1,0 +1,1 @@
+__global__ float total(float* a) { return a[0]; }

@@ -1,0 +1,5 @@
+void twice(float* a) {}
+
+int main() {
+    twice<<<1, 32>>>(nullptr);
+}

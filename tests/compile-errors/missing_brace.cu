@@ -1,0 +1,7 @@
+__global__ void twice(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        a[i] *= 2;
+}
+
+int main() {}

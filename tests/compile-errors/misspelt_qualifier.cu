@@ -1,0 +1,1 @@
+_global_ void twice(float* a) {}

@@ -1,0 +1,4 @@
+void check(float* a);
+int main() {
+    check(nullptr);
+}

@@ -1,0 +1,5 @@
+__global__ void twice(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    /* double it
+    a[i] *= 2;
+}

@@ -1,0 +1,3 @@
+struct Point { float x, y; }
+
+__global__ void move(Point* p) {}

@@ -1,0 +1,3 @@
+void twice(float* a) {
+    a[threadIdx.x] *= 2;
+}

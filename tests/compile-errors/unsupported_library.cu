@@ -1,0 +1,4 @@
+#include <cublas_v2.h>
+int main() {
+    cublasHandle_t handle;
+}

@@ -1,0 +1,3 @@
+__global__ void add(float4* a) {
+    a[0] = a[1] + a[2];
+}

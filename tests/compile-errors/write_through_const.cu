@@ -1,0 +1,3 @@
+__global__ void twice(const float* a) {
+    a[0] *= 2;
+}
