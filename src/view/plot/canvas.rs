@@ -146,19 +146,33 @@ impl<'a> Canvas<'a> {
         self.draw(&Circle::new(zoom(centre), zoom((radius, 0.0)).0, colour.filled()))
     }
 
-    /// A line through the points, drawn piece by piece: plotters' own joints spike at sharp turns.
+    /// A line through the points: every pixel near enough to one of its pieces. plotters' own
+    /// thick lines round their corners to pixels, which makes them lumpy.
     pub fn line(&self, points: &[Point], width: f64, colour: RGBColor) -> Result<()> {
-        for &[(x0, y0), (x1, y1)] in points.array_windows() {
-            let length = (x1 - x0).hypot(y1 - y0);
-            if length == 0.0 {
-                continue;
+        let reach = width / 2.0 * ZOOM as f64;
+        let fine = |(x, y): Point| (x * ZOOM as f64, y * ZOOM as f64);
+        for &[from, to] in points.array_windows() {
+            let ((x0, y0), (x1, y1)) = (fine(from), fine(to));
+            let (dx, dy) = (x1 - x0, y1 - y0);
+            let is_near = |x: f64, y: f64| {
+                let along = ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy).max(1e-9);
+                let along = along.clamp(0.0, 1.0);
+                (x - x0 - along * dx).powi(2) + (y - y0 - along * dy).powi(2) <= reach * reach
+            };
+            for y in (y0.min(y1) - reach) as i32..=(y0.max(y1) + reach) as i32 {
+                // Only the stretch of the piece within reach of this row can touch it.
+                let x_at = |y: f64| x0 + dx * ((y - y0) / dy).clamp(0.0, 1.0);
+                let (a, b) = if dy == 0.0 {
+                    (x0, x1)
+                } else {
+                    (x_at(f64::from(y) - reach), x_at(f64::from(y) + reach))
+                };
+                for x in (a.min(b) - reach) as i32..=(a.max(b) + reach) as i32 {
+                    if is_near(x.into(), y.into()) {
+                        self.area.draw_pixel((x, y), &colour)?;
+                    }
+                }
             }
-            // A polygon's edge pixels are filled too, which adds one fine pixel to its width.
-            let half = (width - 1.0 / ZOOM as f64) / 2.0;
-            let (dx, dy) = ((y0 - y1) / length * half, (x1 - x0) / length * half);
-            let corners =
-                [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)];
-            self.polygon(&corners, colour)?;
         }
         Ok(())
     }

@@ -193,7 +193,7 @@ fn draw_bars(canvas: &Canvas, frame: &Frame, chart: &Chart, keys: &[Key]) -> Res
             let (right, bottom) = frame.place((to, end.min(ground)));
             canvas.fill(Rect { left, top, right, bottom }, key.colour)?;
             let label = number(value, 3);
-            if TICK.width(&label) <= right - left + 2.0 {
+            if frame.x.has_categories() && TICK.width(&label) <= right - left + 2.0 {
                 canvas.text(&label, ((left + right) / 2.0, top - 10.0), TICK.centred())?;
             }
         }

@@ -11,6 +11,8 @@ const GAP: f64 = 8.0;
 const CAPTION: f64 = 22.0;
 /// The grid is scaled to about this size.
 const ROOM: Point = (960.0, 900.0);
+/// A picture of few pixels is not blown up much past this.
+const SMALL_TILE: f64 = 200.0;
 const LARGEST_TILE: Point = (900.0, 512.0);
 
 struct Grid {
@@ -38,7 +40,8 @@ fn grid(images: &Images) -> Grid {
     let across = (ROOM.0 / columns as f64 - GAP).clamp(16.0, LARGEST_TILE.0) / width;
     let down = (ROOM.1 / rows as f64 - GAP).clamp(16.0, LARGEST_TILE.1) / height;
     // A whole number keeps every pixel the same size.
-    let zoom = if across.min(down) >= 1.0 { across.min(down).floor() } else { across.min(down) };
+    let zoom = across.min(down).min((SMALL_TILE / width.min(height)).max(8.0));
+    let zoom = if zoom >= 1.0 { zoom.floor() } else { zoom };
     let captions = TICK.widest(images.tiles.iter().map(|tile| &tile.caption));
     let below = if captions > 0.0 { CAPTION } else { 0.0 };
     let cell = (

@@ -28,9 +28,10 @@ use crate::system::{files, interrupt};
 use canvas::{Canvas, Point, Rect};
 
 const MOST_PIXELS: f64 = 30e6;
-const FRAME_MILLISECONDS: u32 = 80;
-/// The last frame stays this many times longer, which shows where the loop ends.
-const LAST_FRAME_HOLD: u32 = 10;
+/// An animation aims to last this long, so one of few frames shows each for longer.
+const LOOP_MILLISECONDS: u32 = 4000;
+/// The last frame stays this long, which shows where the loop ends.
+const HOLD_MILLISECONDS: u32 = 1200;
 
 /// Writes a figure in the format that the file's name asks for. An animation needs a GIF.
 pub fn save(figure: &Figure, path: &Path) -> Result<()> {
@@ -57,11 +58,12 @@ fn gif(frames: &[Figure]) -> Result<Vec<u8>> {
     let (mut bytes, size) = (Vec::new(), largest(frames.iter().map(size)));
     let mut encoder = GifEncoder::new_with_speed(&mut bytes, 20);
     encoder.set_repeat(Repeat::Infinite)?;
+    let pace = (LOOP_MILLISECONDS / frames.len() as u32).clamp(50, 400);
     for (index, figure) in frames.iter().enumerate() {
         interrupt::check()?;
-        let hold = if index + 1 == frames.len() { LAST_FRAME_HOLD } else { 1 };
+        let milliseconds = if index + 1 == frames.len() { HOLD_MILLISECONDS } else { pace };
         let picture = DynamicImage::from(render(figure, size)?).into_rgba8();
-        let delay = Delay::from_numer_denom_ms(FRAME_MILLISECONDS * hold, 1);
+        let delay = Delay::from_numer_denom_ms(milliseconds, 1);
         encoder.encode_frame(Frame::from_parts(picture, 0, 0, delay))?;
     }
     drop(encoder);
