@@ -135,7 +135,7 @@ fn a_script_is_graded_by_value() {
         .exits(1)
         .prints("here")
         .says("total(v) is 1, but should be");
-    check("fn total(v) { total(v) }").exits(1).says("recursion");
+    check("fn total(v) { total(v) }").exits(1).says("too deeply");
 }
 
 #[test]
@@ -211,6 +211,32 @@ fn a_fault_in_the_file_is_shown_at_its_line() {
     verify_with("check: [\"total", "chekc: [\"total").exits(1).says("lesson.ron:15:").says("chekc");
     verify_with("id: \"more\"", "id: \"start\"").exits(1).says("two steps have the id");
     verify_with("version: 1,", "version: 2, novelty: true,").exits(1).says("version 2");
+}
+
+#[test]
+fn a_lesson_replaces_the_built_in_one_of_its_id() {
+    let replacing = ("id: \"sample\"", "id: \"backprop\"");
+    let play = ["--lessons", "mine", "lesson", "backprop", "--all"];
+    home_with(&[replacing]).run(&play).succeeds().prints("The total is 6.");
+    home_with(&[replacing, ("steps:", "stpes:")]).run(&play).exits(1).says("stpes");
+}
+
+#[test]
+fn lesson_code_loads_the_learners_answer_once_it_passes() {
+    let home = home_with(&[(":run allocate.solution.cu 2", ":load twice.cu")]);
+    study(&home, ":goto end").succeeds().says("Using the solution to twice.cu");
+    home.write(KERNEL_FILE, kernel("if (i < n) out[i] = 2 * a[i];"));
+    study(&home, "").succeeds().says("Using your twice.cu");
+}
+
+#[test]
+fn a_download_is_never_offered_without_a_terminal() {
+    let home = home_with(&[("title: \"More\",", "title: \"More\", download: \"cifar10\",")]);
+    let run = home
+        .pipe(&["--lessons", "mine"], ":lesson sample\n:goto 2\n")
+        .succeeds()
+        .prints("Now it is 9.");
+    assert!(!run.stdout.contains("download") && !home.path().join("data").exists());
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::Environment;
 use crate::course::lesson::{Folder, Lesson};
 use crate::course::{self, Answers, Catalog, DEFAULT_SEED, Scrutiny};
 use crate::repl::with_study;
-use crate::report::{Diagnostic, Progress, Report};
+use crate::report::{Diagnostic, Diagnostics, Progress, Report};
 use crate::system::folders;
 use crate::view::{self, Handout, Look};
 
@@ -88,7 +88,7 @@ pub enum Transfer {
 
 pub fn run(subcommand: Subcommand, environment: &Environment) -> Result<ExitCode> {
     let seed = environment.settings.seed.unwrap_or(DEFAULT_SEED);
-    let find = |name: &str| Catalog::with(&environment.settings.lessons)?.find(name);
+    let find = |name: &str| find_lesson(name, &environment.settings.lessons);
     match subcommand {
         Subcommand::Lesson { lesson, all: true } => {
             course::recite(&*environment.session(), &find(&lesson)?, seed, Answers::Shown)?;
@@ -127,6 +127,16 @@ pub fn run(subcommand: Subcommand, environment: &Environment) -> Result<ExitCode
     Ok(ExitCode::SUCCESS)
 }
 
+fn find_lesson(name: &str, folders: &[PathBuf]) -> Result<Rc<Lesson>> {
+    let catalog = Catalog::with(folders)?;
+    let lesson = catalog.find(name)?;
+    // A lesson that cannot be read may have been meant to replace this one.
+    if lesson.folder.is_built_in() && !folders.is_empty() && !catalog.faults.is_empty() {
+        return Err(Diagnostics(catalog.faults).into());
+    }
+    Ok(lesson)
+}
+
 fn list_as_json(environment: &Environment) -> Result<()> {
     #[derive(Serialize)]
     struct Line<'a> {
@@ -142,11 +152,7 @@ fn list_as_json(environment: &Environment) -> Result<()> {
         let line = Line { number: *number, id, title, steps: steps.len(), exercises: tasks.len() };
         environment.show(Report::Text(serde_json::to_string(&line)?))?;
     }
-    if catalog.faults.is_empty() {
-        Ok(())
-    } else {
-        Err(crate::report::Diagnostics(catalog.faults).into())
-    }
+    if catalog.faults.is_empty() { Ok(()) } else { Err(Diagnostics(catalog.faults).into()) }
 }
 
 fn new_lesson(folder: &Path, environment: &Environment) -> Result<()> {

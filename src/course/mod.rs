@@ -42,6 +42,9 @@ pub trait Prompt {
     /// Asks whether to download a data set, if it is missing and there is someone to ask.
     fn offer_download(&self, name: &str) -> Result<()>;
 
+    /// Whether these blocks and some more rows fit on the screen, if there is one.
+    fn has_room(&self, blocks: &[Report], more_rows: usize) -> bool;
+
     /// Shows each report with a blank line before it.
     fn show_blocks(&self, blocks: Vec<Report>) -> Result<()> {
         for block in blocks {

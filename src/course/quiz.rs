@@ -66,19 +66,22 @@ impl Quiz {
 
     /// Reads what was typed as an answer. `None` if it is something else, such as code.
     pub fn read(&self, typed: &str) -> Result<Option<f64>> {
-        let typed = typed.trim().replace('−', "-").replace([',', '_'], "");
-        let Some(number) =
-            typed.trim_end_matches(['%', 'x', '×']).parse::<f64>().ok().filter(|n| n.is_finite())
-        else {
-            return Ok(None);
+        let (typed, number) = (typed.trim(), parse_number(typed));
+        if self.choices.is_empty() || (1..=self.choices.len()).any(|at| Some(at as f64) == number) {
+            return Ok(number);
+        }
+        // The choice itself will do as well as its position.
+        let is_typed = |choice: &Choice| {
+            choice.text.eq_ignore_ascii_case(typed)
+                || number.is_some() && parse_number(&choice.text) == number
         };
-        let is_choice = (1..=self.choices.len()).any(|choice| choice as f64 == number);
+        let position = self.choices.iter().position(is_typed);
         ensure!(
-            self.choices.is_empty() || is_choice,
+            position.is_some() || number.is_none(),
             "{typed} is not one of the choices\nhelp: {}",
             self.how_to_answer().to_lowercase()
         );
-        Ok(Some(number))
+        Ok(position.map(|position| (position + 1) as f64))
     }
 
     /// Whether a choice of a question is the right one, and why. With no choice, gives the answer.
@@ -124,4 +127,10 @@ impl Quiz {
             None => format!("**The answer:** {truth}"),
         })
     }
+}
+
+/// A number as a person would write it: `1,024`, `−3`, `8x` or `90%`.
+fn parse_number(text: &str) -> Option<f64> {
+    let plain = text.trim().replace('−', "-").replace([',', '_'], "");
+    plain.trim_end_matches(['%', 'x', '×']).parse().ok().filter(|number: &f64| number.is_finite())
 }

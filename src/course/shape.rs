@@ -16,7 +16,7 @@ const COLUMNS: usize = 80;
 /// A screen of 24 rows, less the prompt's.
 const ROWS: usize = 23;
 /// Code is indented on the screen.
-const CODE_COLUMNS: usize = 76;
+const CODE_COLUMNS: usize = COLUMNS - 2;
 
 fn warning(message: impl Into<String>) -> Diagnostic {
     Diagnostic::warning(None, message)
@@ -94,4 +94,20 @@ pub fn check_height(
     (tallest > ROWS).then(|| {
         warning(format!("the step takes {tallest} rows, and a screen has room for {ROWS}"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::course::{Catalog, wording};
+
+    /// The heights of steps depend on a run, so `learn verify --strict` checks those.
+    #[test]
+    fn the_built_in_lessons_have_a_good_outline() -> anyhow::Result<()> {
+        let catalog = Catalog::with(&[])?;
+        let warnings = catalog.lessons.iter().flat_map(|lesson| check_outline(lesson));
+        let found: Vec<Diagnostic> = warnings.chain(catalog.faults.clone()).collect();
+        assert!(found.is_empty() && !catalog.lessons.is_empty(), "{}", wording(&found));
+        Ok(())
+    }
 }

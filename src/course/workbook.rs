@@ -32,6 +32,11 @@ pub fn answer(lesson: &Lesson, task: &Task) -> Result<Arc<SourceText>> {
     Ok(SourceText::new(&task.starter.name, files::read_text(&hand_out(lesson, task)?)?))
 }
 
+/// Whether the learner has yet to change anything in the exercise's file.
+pub fn is_untouched(lesson: &Lesson, task: &Task) -> bool {
+    !files::read_text(&path(lesson, task)).is_ok_and(|text| text != task.starter.text)
+}
+
 /// Puts the starter back. Gives where the learner's work was copied to, if there was any.
 pub fn reset(lesson: &Lesson, task: &Task) -> Result<Option<PathBuf>> {
     let path = hand_out(lesson, task)?;

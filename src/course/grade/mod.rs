@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::lesson::Task;
 use super::{figures, is_fatal, wording};
 use crate::kernel::Target;
-use crate::report::{Diagnostic, Kind, Language, Report, SourceText};
+use crate::report::{Diagnostic, Diagnostics, Kind, Language, Report, SourceText};
 use crate::script::{Interpreter, diagnostics};
 use crate::tensor::Device;
 use trial::Trial;
@@ -98,14 +98,14 @@ impl<'a> Grader<'a> {
         if let Some(missing) = rules::required(exercise, &answer.text) {
             return Ok(Err(missing.into()));
         }
-        let mut remarks = vec![match (exercise.cases.len(), self.task.language) {
-            (1, Language::Cuda) => "It is right, and clean on the simulator.".to_owned(),
-            (1, _) => "It is right.".to_owned(),
-            (count, Language::Cuda) => {
-                format!("All {count} cases are right, and clean on the simulator.")
-            }
-            (count, _) => format!("All {count} cases are right."),
-        }];
+        let cases = match exercise.cases.len() {
+            1 => "It is".to_owned(),
+            2 => "Both cases are".to_owned(),
+            count => format!("All {count} cases are"),
+        };
+        let clean =
+            if self.task.language == Language::Cuda { ", and clean on the simulator" } else { "" };
+        let mut remarks = vec![format!("{cases} right{clean}.")];
         remarks.extend(budgets);
         Ok(Ok(remarks))
     }
@@ -198,6 +198,11 @@ fn blame_answer<T>(outcome: Result<T>) -> Result<Result<T, Vec<Diagnostic>>> {
 fn insist_on_silence(found: impl IntoIterator<Item = Diagnostic>) -> Result<()> {
     let matters =
         |found: &Diagnostic| found.is_error() || !matches!(found.kind, None | Some(Kind::Compile));
-    let found: Vec<_> = found.into_iter().filter(matters).collect();
-    if found.is_empty() { Ok(()) } else { Err(crate::report::Diagnostics(found).into()) }
+    let mut found: Vec<_> = found.into_iter().filter(matters).collect();
+    if !found.iter().any(Diagnostic::is_error)
+        && let Some(last) = found.last_mut()
+    {
+        last.notes.push("an answer passes only when it draws no warning".to_owned());
+    }
+    if found.is_empty() { Ok(()) } else { Err(Diagnostics(found).into()) }
 }

@@ -56,7 +56,7 @@ impl Study {
     /// Enter grades an exercise, but there is no point while the file is as it was handed out.
     pub(super) fn check_if_begun(&mut self, prompt: &dyn Prompt) -> Result<()> {
         let (lesson, task) = self.task()?;
-        if workbook::answer(&lesson, &task)?.text != task.starter.text {
+        if !workbook::is_untouched(&lesson, &task) {
             return self.check(prompt);
         }
         prompt.show_blocks(vec![Report::Code(

@@ -9,10 +9,10 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 
 use super::lesson::{Lesson, Step};
-use super::player::Player;
+use super::player::{Opening, Player};
 use super::progress::Store;
 use super::quiz::Quiz;
-use super::{Catalog, Prompt, is_fatal};
+use super::{Catalog, Prompt, code, is_fatal, workbook};
 use crate::report::{Diagnostic, Report, Severity, Sink};
 use crate::script::did_you_mean;
 
@@ -34,7 +34,8 @@ struct Place {
 enum Waiting {
     /// The step's code failed or was interrupted.
     Retry,
-    Prediction(Box<Step>, Quiz),
+    /// The step's code is shown, and runs once the learner has read it or made their prediction.
+    Run(Box<Step>, Option<Quiz>),
     Choice(Quiz),
     Exercise,
     Enter,
@@ -101,7 +102,7 @@ impl Study {
         if entry.trim().is_empty() {
             return self.next(prompt).map(|()| true);
         }
-        if let Waiting::Prediction(_, quiz) | Waiting::Choice(quiz) = &place.waiting
+        if let Waiting::Run(_, Some(quiz)) | Waiting::Choice(quiz) = &place.waiting
             && let Some(answer) = quiz.read(entry)?
         {
             return self.answer(prompt, Some(answer)).map(|()| true);
@@ -114,7 +115,7 @@ impl Study {
         let Some(place) = &self.place else { return self.open(prompt, "") };
         match place.waiting {
             Waiting::Retry => self.enter(prompt, place.index),
-            Waiting::Prediction(..) | Waiting::Choice(_) => self.answer(prompt, None),
+            Waiting::Run(..) | Waiting::Choice(_) => self.answer(prompt, None),
             Waiting::Exercise => self.check_if_begun(prompt),
             Waiting::Enter => self.advance(prompt),
         }
@@ -194,21 +195,35 @@ impl Study {
             prompt.offer_download(name)?;
         }
         let place = self.place()?;
-        let opening = place.insist(prompt, |player| player.open(prompt, index))?;
-        prompt.show_blocks(opening.blocks)?;
-        let Some(quiz) = opening.prediction else {
-            return self.finish(prompt, &opening.step, None);
+        let Opening { step, mut blocks, prediction } =
+            place.insist(prompt, |player| player.open(prompt, index))?;
+        let advice = match &prediction {
+            Some(quiz) => Some(format!("{}, or press Enter to see.", quiz.how_to_answer())),
+            // Output must not push the step off the screen before it has been read.
+            None if !step.code.is_empty() && !prompt.has_room(&blocks, rows_to_come(&step)) => {
+                Some("Press Enter to run it.".to_owned())
+            }
+            None => None,
         };
-        prompt.show_blocks(vec![quiz.block()])?;
-        let advice = format!("{}, or press Enter to see.", quiz.how_to_answer());
-        place.waiting = Waiting::Prediction(Box::new(opening.step), quiz);
+        blocks.extend(prediction.as_ref().map(Quiz::block));
+        if let Some(task) =
+            lesson.task(&step.id).filter(|task| workbook::is_untouched(&lesson, task))
+        {
+            blocks.push(Report::Code(task.language, task.starter.text.trim_end().to_owned()));
+            if !step.code.is_empty() || !step.then.is_empty() || !prompt.has_room(&blocks, 3) {
+                blocks.pop();
+            }
+        }
+        prompt.show_blocks(blocks)?;
+        let Some(advice) = advice else { return self.finish(prompt, &step, None) };
+        place.waiting = Waiting::Run(Box::new(step), prediction);
         prompt.interpreter().show(Report::Note(advice))
     }
 
     fn answer(&mut self, prompt: &dyn Prompt, answer: Option<f64>) -> Result<()> {
         let place = self.place()?;
         match std::mem::replace(&mut place.waiting, Waiting::Retry) {
-            Waiting::Prediction(step, quiz) => self.finish(prompt, &step, Some((quiz, answer))),
+            Waiting::Run(step, quiz) => self.finish(prompt, &step, quiz.map(|quiz| (quiz, answer))),
             Waiting::Choice(quiz) => {
                 let (is_settled, explanation) = quiz.judge(answer);
                 place.waiting = if is_settled { Waiting::Enter } else { Waiting::Choice(quiz) };
@@ -233,16 +248,14 @@ impl Study {
             prompt.say(&quiz.outcome(interpreter, guess, &truth)?)?;
         }
         prompt.show_blocks(closing.blocks)?;
-        for claim in closing.false_claims {
-            let advice = format!(
-                "`:goto {}` plays the step again with the lesson's own variables",
-                index + 1
-            );
-            interpreter.show(Report::Diagnostic(softened(if place.played_with {
-                claim.help(advice)
-            } else {
-                claim
-            })))?;
+        for mut claim in closing.false_claims {
+            if place.played_with {
+                claim = claim.help(format!(
+                    "`:goto {}` plays it again with the lesson's own variables",
+                    index + 1
+                ));
+            }
+            interpreter.show(Report::Diagnostic(softened(claim)))?;
         }
         place.waiting = Waiting::Enter;
         if let Some(quiz) = closing.question {
@@ -304,6 +317,16 @@ impl Place {
             }
         })
     }
+}
+
+/// A guess at how many rows a step will take after its code.
+fn rows_to_come(step: &Step) -> usize {
+    let is_tall = [".png", ".gif", "table("].iter().any(|sign| step.code.contains(sign))
+        || step.fails.is_some()
+        || code::has_commands(&step.code);
+    let output = if is_tall { 12 } else { 3 };
+    let question = step.ask.as_ref().map_or(0, |ask| ask.wrong.len() + 5);
+    output + step.then.lines().count() + 2 + question
 }
 
 fn softened(diagnostic: Diagnostic) -> Diagnostic {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use terminal_size::{Height, terminal_size};
 
 use super::{Command, Group, complete_nothing};
 use crate::course::{DEFAULT_SEED, Prompt, Study};
@@ -15,6 +16,7 @@ use crate::repl::{Session, Status};
 use crate::report::Report;
 use crate::script::Interpreter;
 use crate::system::{files, interrupt};
+use crate::view::{self, Look};
 
 /// `:watch` reads the file this often. File events would be no quicker to notice, and they never
 /// come on WSL and network mounts.
@@ -177,6 +179,14 @@ impl Prompt for Session {
 
     fn command(&self, line: &str) -> Result<()> {
         self.execute(line)
+    }
+
+    fn has_room(&self, blocks: &[Report], more_rows: usize) -> bool {
+        let Some((_, Height(height))) = terminal_size().filter(|_| self.is_interactive()) else {
+            return true;
+        };
+        let rows = |block| view::render(block, Look::of_stdout()).lines().count() + 1;
+        blocks.iter().map(rows).sum::<usize>() + more_rows <= usize::from(height)
     }
 
     fn offer_download(&self, name: &str) -> Result<()> {
