@@ -25,8 +25,8 @@ extern "C" __global__ void claim_slots(int* __restrict__ slot_of, float* keys,
 }
 
 // The group sum. One thread a gradient value; `sums` starts as zeros.
-extern "C" __global__ void group_sum(float* sums, const float* __restrict__ grads,
-                                     const int* __restrict__ slot_of, int width, int n) {
+extern "C" __global__ void group_sum(float* sums, const float* grads,
+                                     const int* slot_of, int width, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
     int slot = slot_of[i / width];

@@ -44,7 +44,7 @@ pub fn stand_in() -> Result<Dataset> {
         .into_iter()
         .filter(|pair| seen.insert(pair.japanese.clone()))
         .map(|pair| Question { class: class_by_rule(&pair.english).into(), text: pair.japanese });
-    let about = "Japanese questions from the Tanaka corpus, with rule-made labels";
+    let about = "a set of Japanese questions from the Tanaka corpus with rule-made labels";
     Ok(Dataset { source: Source::StandIn(about.into()), ..hold_out_a_tenth(questions.collect())? })
 }
 

@@ -21,7 +21,7 @@ pub fn register(library: &mut Library) {
          zeros are padding, and the layers that follow in a model ignore it. The option `std` is the \
          spread of the first values (1). With `sparse: true` a step updates only the rows that it \
          used, repeatably; `sparse: \"hash\"` finds them with a GPU hash table and atomics.",
-        "embedding(10, 3)(tensor([[4, 7, 0]]))",
+        "layer = embedding(10, 3);  layer(tensor([[4, 7, 0]]))",
         |call| {
             let options = call.options(2, &["std", "sparse"])?;
             let (deviation, update) = (options.get_or("std", 1.0)?, row_update(&options)?);
@@ -36,7 +36,7 @@ pub fn register(library: &mut Library) {
                  `reverse: true` reads from the last word; `bidirectional: true` reads both ways \
                  and gives twice as many outputs."
             ),
-            &format!("{}(3, 4)(randn(2, 5, 3)).shape", cell.name()),
+            &format!("layer = {}(3, 4);  layer(randn(2, 5, 3)).shape", cell.name()),
             move |call| {
                 Ok(Model::new(Recurrent::new(cell, call.get(0)?, call.get(1)?, reading(call)?)?))
             },
@@ -54,19 +54,19 @@ pub fn register(library: &mut Library) {
         "conv1d(features, filters, widths)",
         "Filters that slide along `[sentences, words, features]`, centred on each word. Given \
          several widths, it has `filters` of each, side by side.",
-        "conv1d(8, 10, [3, 4, 5])(randn(2, 6, 8)).shape",
+        "layer = conv1d(8, 10, [3, 4, 5]);  layer(randn(2, 6, 8)).shape",
         |call| Ok(Model::new(Conv1d::new(call.get(0)?, call.get(1)?, &call.rest(2)?)?)),
     );
     library.function(
         "max_over_time()",
         "A layer that keeps each feature's largest value in a sentence, whatever its length.",
-        "sequential([embedding(10, 3), max_over_time()])(tensor([[4, 7, 0]]))",
+        "net = sequential([embedding(10, 3), max_over_time()]);  net(tensor([[4, 7, 0]]))",
         |_| Ok(Model::new(MaxOverTime)),
     );
     library.function(
         "highway(features)",
         "A layer with a learned gate `t`: `t * relu(linear(x)) + (1 - t) * x`.",
-        "highway(4)(randn(2, 4))",
+        "layer = highway(4);  layer(randn(2, 4))",
         |call| Ok(Model::new(Highway::new(call.get(0)?)?)),
     );
     library.function(

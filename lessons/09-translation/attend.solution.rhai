@@ -1,0 +1,7 @@
+// query is [features] and memory is [rows, features].
+// Rows from `length` on are padding.
+fn attend(query, memory, length) {
+    let scores = memory @ query;
+    let is_padding = arange(memory.len) >= length;
+    softmax(scores.masked_fill(is_padding, -INF)) @ memory
+}
