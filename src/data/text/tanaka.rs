@@ -1,5 +1,7 @@
 //! The translation data set: sentence pairs, split three ways and turned into ids.
 
+use std::sync::OnceLock;
+
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -45,7 +47,13 @@ pub fn read(files: &Files) -> Result<Dataset> {
 }
 
 pub fn sample() -> Result<Dataset> {
-    build(&pairs::parse(&unpack(SAMPLE)?, "the sample")?, "the sample")
+    // Splitting its sentences takes about a second, and the result is cheap to share.
+    static BUILT: OnceLock<Dataset> = OnceLock::new();
+    if let Some(built) = BUILT.get() {
+        return Ok(built.clone());
+    }
+    let built = build(&pairs::parse(&unpack(SAMPLE)?, "the sample")?, "the sample")?;
+    Ok(BUILT.get_or_init(|| built).clone())
 }
 
 fn build(pairs: &[Pair], origin: &str) -> Result<Dataset> {
