@@ -87,6 +87,28 @@ impl<F: FnMut(usize, &mut [u8], &mut [Mark]) -> bool> Visit for Writer<F> {
     }
 }
 
+/// Makes one lane's access of `size` bytes at `at` in a page, and checks it for races.
+#[inline(always)]
+fn touch<V: Visit>(
+    visitor: &mut V,
+    checker: &mut Checker,
+    (lane, page, at, size): (usize, &mut Page, usize, usize),
+    races: &mut Vec<(usize, Race)>,
+) {
+    let has_changed = visitor.visit(lane, &mut page.store, at, size);
+    page.is_written |= V::WRITES;
+    for cell in page.cells(at, size) {
+        let race = if V::WRITES {
+            checker.write(lane, cell, has_changed)
+        } else {
+            checker.read(lane, cell)
+        };
+        if let Some(race) = race {
+            races.push((lane, race));
+        }
+    }
+}
+
 impl Executor<'_, '_> {
     #[inline(always)]
     pub fn place(&self, operand: Operand, offset: u32) -> Place {
@@ -155,8 +177,9 @@ impl Executor<'_, '_> {
                 }
                 Target::Global(id, space) if !self.is_tracked(id, space, usage)? => {
                     let store = &self.worker.job.memory.objects[id].store;
-                    each(group.lanes)
-                        .for_each(|lane| visitor.look(lane, store, offset(lane), size));
+                    for lane in each(group.lanes) {
+                        visitor.look(lane, store, offset(lane), size);
+                    }
                 }
                 _ => self.access_shadowed(place, &group, size, usage, &mut visitor)?,
             }
@@ -200,27 +223,15 @@ impl Executor<'_, '_> {
         let log = if is_shared { &mut block.log } else { &mut worker.log };
         let Some(record) = log.add(event) else { return Err(worker.outgrown(site)) };
         let (order, barrier, clock) = (&worker.order, block.barrier, &mut self.warp.clock);
-        let mut checker = Checker { event, record, log, order, barrier, clock };
+        let mut checker = Checker { event, record, log, order, barrier, clock, is_shared };
         let mut races: Vec<(usize, Race)> = Vec::new();
-        let mut touch = |lane: usize, page: &mut Page, at: usize| {
-            let has_changed = visitor.visit(lane, &mut page.store, at, size);
-            page.is_written |= V::WRITES;
-            for cell in page.cells(at, size) {
-                let race = if V::WRITES {
-                    checker.write(lane, cell, has_changed)
-                } else {
-                    checker.read(lane, cell)
-                };
-                if let Some(race) = race {
-                    races.push((lane, race));
-                }
-            }
-        };
         let offset = |lane: usize| place.addresses[lane].wrapping_sub(group.base) as usize;
         match group.target {
             Target::Shared(position) => {
                 let page = &mut block.shared[position].1;
-                each(group.lanes).for_each(|lane| touch(lane, page, offset(lane)));
+                for lane in each(group.lanes) {
+                    touch(visitor, &mut checker, (lane, page, offset(lane), size), &mut races);
+                }
             }
             Target::Global(id, _) => {
                 let (objects, draft) = (&worker.job.memory.objects, &mut worker.draft);
@@ -229,7 +240,12 @@ impl Executor<'_, '_> {
                 let pages = draft.tracked.entry(id).or_default();
                 for lane in each(group.lanes) {
                     let page = pages.at(offset(lane), &original.store, &mut draft.page_count);
-                    touch(lane, page, offset(lane) % PAGE);
+                    touch(
+                        visitor,
+                        &mut checker,
+                        (lane, page, offset(lane) % PAGE, size),
+                        &mut races,
+                    );
                 }
             }
             Target::Local(_) => {}
@@ -242,6 +258,7 @@ impl Executor<'_, '_> {
 
     /// Takes from `left` the lanes that go to the same object as its first, and reports those of
     /// them that may not.
+    #[inline(always)]
     fn next_group(
         &mut self,
         place: &Place,
@@ -253,14 +270,17 @@ impl Executor<'_, '_> {
         let found = self.find(base, usage, size);
         let len = found.as_ref().map_or(0, |&(_, len)| len);
         // Nearly always every lane is inside one object, which takes only one pass to see.
-        let (mut furthest, mut low_bits) = (0, 0);
-        for lane in each(*left) {
-            furthest = place.addresses[lane].wrapping_sub(base).max(furthest);
-            low_bits |= place.addresses[lane];
+        let (mut signs, mut low_bits) = (0, 0);
+        for (lane, address) in place.addresses.iter().enumerate() {
+            let is_wanted = u64::from(*left >> lane & 1).wrapping_neg();
+            let offset = address.wrapping_sub(base);
+            // One of these is negative if the access starts too early or ends too late.
+            signs |= (offset | len.wrapping_sub(size as u64).wrapping_sub(offset)) & is_wanted;
+            low_bits |= offset & is_wanted;
         }
         let is_inside = |offset: u64| offset < len && offset + size as u64 <= len;
         let is_aligned = |address: u64| address & (size as u64 - 1) == 0;
-        let is_plain = is_inside(furthest) && is_aligned(low_bits);
+        let is_plain = signs as i64 >= 0 && is_aligned(low_bits);
         let same = if is_plain {
             *left
         } else {

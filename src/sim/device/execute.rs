@@ -43,7 +43,17 @@ impl<'e, 'a> Executor<'e, 'a> {
     }
 
     /// Runs the path until it waits, splits, calls, returns or reaches the instruction `meeting`.
-    pub fn run(mut self, meeting: u32) -> Result<(), Halt> {
+    pub fn run(self, meeting: u32) -> Result<(), Halt> {
+        /// Wide vector instructions do a warp's arithmetic about twice as fast.
+        #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+        fn run_vectorised(executor: Executor, meeting: u32) -> Result<(), Halt> {
+            executor.run_until(meeting)
+        }
+        run_vectorised(self, meeting)
+    }
+
+    #[inline(always)]
+    fn run_until(mut self, meeting: u32) -> Result<(), Halt> {
         let (routine, blame) = (self.path.frame.routine, self.path.frame.blame);
         let is_counting = self.worker.job.options.count;
         loop {

@@ -81,8 +81,6 @@ struct Fence {
 #[derive(Default)]
 pub struct Order {
     pub now: Time,
-    /// When the whole grid last passed a barrier.
-    pub grid_barrier: Time,
     /// Each block's fences, oldest first.
     fences: FxHashMap<u32, Vec<Fence>>,
 }
@@ -124,9 +122,6 @@ impl Order {
 
     /// Whether a thread of `block` that has seen up to `horizon` comes after `earlier`.
     pub fn is_published(&self, earlier: Moment, block: u32, horizon: Time) -> bool {
-        if earlier.time < self.grid_barrier {
-            return true;
-        }
         let Some(fences) = self.fences.get(&earlier.block) else { return false };
         let later = &fences[fences.partition_point(|fence| fence.time <= earlier.time)..];
         let seen = later.iter().take(FENCE_SEARCH).take_while(|fence| fence.published <= horizon);

@@ -42,6 +42,8 @@ impl Record {
     const NONE: Self = Self(0);
     /// Set on a write of the very value that a racing write had left.
     const REPEATED: u32 = 1 << 5;
+    /// Set on a cell's second read if no one warp comes after both of its reads.
+    const SPREAD: u32 = 1 << 5;
     const EVENT_SHIFT: u32 = 6;
 
     #[inline(always)]
@@ -133,6 +135,7 @@ pub struct Checker<'a> {
     /// When the event's block last passed a barrier.
     pub barrier: Time,
     pub clock: &'a mut WarpClock,
+    pub is_shared: bool,
 }
 
 impl Checker<'_> {
@@ -149,7 +152,7 @@ impl Checker<'_> {
             return true;
         }
         let earlier = Moment { block, warp, lane: record.lane(), time };
-        (self.order.has_fences() || self.order.grid_barrier > 0)
+        self.order.has_fences()
             && self.order.is_published(earlier, self.event.block, self.clock.horizon[lane])
     }
 
@@ -175,7 +178,36 @@ impl Checker<'_> {
     }
 
     #[inline(always)]
+    fn is_settled(&self, a: Record, b: Record) -> bool {
+        a.0.max(b.0) < self.log.settled
+    }
+
+    #[inline(always)]
     pub fn read(&mut self, lane: usize, cell: &mut Cell) -> Option<Race> {
+        // Most reads are of values from before the last barrier, and need no look at the log.
+        if self.is_settled(cell.write, cell.atomic) {
+            let [first, second] = &mut cell.reads;
+            let own = Record(self.record.0 | lane as u32);
+            let is_this_event = |read: &Record| (read.0 ^ own.0) >> Record::EVENT_SHIFT == 0;
+            if first.0 < self.log.settled {
+                *first = own;
+                return None;
+            }
+            if is_this_event(first) && second.0 < self.log.settled && *first != own {
+                *second = own;
+                return None;
+            }
+            if is_this_event(first) && is_this_event(second)
+                || second.0 & Record::SPREAD != 0 && second.0 >= self.log.settled
+            {
+                return None;
+            }
+        }
+        self.read_in_full(lane, cell)
+    }
+
+    #[inline(never)]
+    fn read_in_full(&mut self, lane: usize, cell: &mut Cell) -> Option<Race> {
         let is_peek = self.event.usage == Use::Peek;
         if is_peek {
             self.acquire(lane, cell);
@@ -191,21 +223,34 @@ impl Checker<'_> {
         let own = Record(self.record.0 | lane as u32);
         if self.comes_after(lane, cell.reads[0]) {
             cell.reads[0] = own;
-        } else if self.comes_after(lane, cell.reads[1]) || self.widens(cell.reads) {
+            cell.reads[1].0 &= !Record::SPREAD;
+        } else if !self.is_own_warp(cell.reads[0]) {
+            // A block's barrier does not settle global memory, so there it would go unnoticed.
+            let is_other_block = self.log.event(cell.reads[0]).block != self.event.block;
+            let is_spread = (self.is_shared || is_other_block) && !self.order.has_fences();
+            cell.reads[1] = Record(own.0 | if is_spread { Record::SPREAD } else { 0 });
+        } else if self.comes_after(lane, cell.reads[1]) {
             cell.reads[1] = own;
         }
         race
     }
 
-    /// Whether both reads are of one other warp, whose `__syncwarp` would hide this read.
-    #[inline(always)]
-    fn widens(&self, reads: [Record; 2]) -> bool {
-        let [a, b] = reads.map(|read| self.log.event(read));
-        (a.block, a.warp) == (b.block, b.warp) && a.warp != self.event.warp
-    }
-
     #[inline(always)]
     pub fn write(&mut self, lane: usize, cell: &mut Cell, has_changed: bool) -> Option<Race> {
+        let own = Record(self.record.0 | lane as u32);
+        let [first, second] = cell.reads;
+        if self.event.usage == Use::Write
+            && self.is_settled(cell.write, cell.atomic)
+            && self.is_settled(first, second)
+        {
+            *cell = Cell { write: own, ..Cell::default() };
+            return None;
+        }
+        self.write_in_full(lane, cell, has_changed)
+    }
+
+    #[inline(never)]
+    fn write_in_full(&mut self, lane: usize, cell: &mut Cell, has_changed: bool) -> Option<Race> {
         let own = Record(self.record.0 | lane as u32);
         if self.event.usage == Use::Atomic {
             self.acquire(lane, cell);
@@ -215,11 +260,10 @@ impl Checker<'_> {
             return self.race(lane, cell.write, false).or_else(|| with_reads.next());
         }
         let is_benign = !has_changed && cell.write != Record::NONE;
-        let with_write = self.race(lane, cell.write, is_benign);
-        let race = (self.race(lane, cell.atomic, false))
-            .or(with_write)
-            .or_else(|| self.race(lane, cell.reads[0], is_benign))
-            .or_else(|| self.race(lane, cell.reads[1], is_benign));
+        let mut earlier = [cell.atomic, cell.write, cell.reads[0], cell.reads[1]].into_iter();
+        let racing = earlier.find(|&record| !self.comes_after(lane, record));
+        let race =
+            racing.and_then(|record| self.race(lane, record, is_benign && record != cell.atomic));
         match race {
             None => *cell = Cell { write: own, ..Cell::default() },
             Some(_) if is_benign => cell.write = Record(own.0 | Record::REPEATED),

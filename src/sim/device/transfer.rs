@@ -44,6 +44,28 @@ impl Executor<'_, '_> {
         }
     }
 
+    #[inline(always)]
+    fn fetch(
+        &mut self,
+        place: &Place,
+        size: usize,
+        usage: Use,
+        (values, unset): (&mut Lanes, &mut Unset),
+    ) -> Result<(), Halt> {
+        self.read(
+            place,
+            size,
+            usage,
+            #[inline(always)]
+            |lane, data, marks| {
+                values[lane] = decode(data);
+                note(unset, lane, first_mark(marks), place.addresses[lane]);
+            },
+        )
+        .map(drop)
+    }
+
+    #[inline(always)]
     pub fn load(
         &mut self,
         ty: Scalar,
@@ -57,15 +79,11 @@ impl Executor<'_, '_> {
         let usage = self.read_usage(is_volatile);
         let mut values = [0; WARP];
         let mut unset = self.nothing_unset(ty.size());
-        let mut take = |lane: usize, data: &[u8], marks: &[Mark]| {
-            values[lane] = decode(data);
-            note(&mut unset, lane, first_mark(marks), place.addresses[lane]);
-        };
         // The commonest size gets a copy of the loop in which the size is a constant.
         match ty.size() {
-            4 => self.read(&place, 4, usage, &mut take)?,
-            size => self.read(&place, size, usage, &mut take)?,
-        };
+            4 => self.fetch(&place, 4, usage, (&mut values, &mut unset))?,
+            size => self.fetch(&place, size, usage, (&mut values, &mut unset))?,
+        }
         if ty.is_signed() {
             values = values.map(|value| ty.extend(value));
         }
@@ -129,14 +147,20 @@ impl Executor<'_, '_> {
         }
         let (values, unset) = (self.value(value), self.unset(value));
         let mut any_changed = false;
-        self.write(&place, size, usage, |lane, data, marks| {
-            let before = (decode(data), decode(marks));
-            encode(data, values[lane]);
-            encode(marks, mark_of(unset, lane));
-            let has_changed = before != (decode(data), decode(marks));
-            any_changed |= has_changed;
-            has_changed
-        })?;
+        self.write(
+            &place,
+            size,
+            usage,
+            #[inline(always)]
+            |lane, data, marks| {
+                let before = (decode(data), decode(marks));
+                encode(data, values[lane]);
+                encode(marks, mark_of(unset, lane));
+                let has_changed = before != (decode(data), decode(marks));
+                any_changed |= has_changed;
+                has_changed
+            },
+        )?;
         self.worker.changes += u64::from(is_volatile && any_changed);
         Ok(())
     }

@@ -154,7 +154,7 @@ impl<'a> Worker<'a> {
             let diagnostic = Diagnostic::error(kind, message).at(self.job.program, site, "");
             return Err(self.stop(site, diagnostic.help(help)));
         }
-        self.order.grid_barrier = self.order.tick();
+        self.log.settle();
         arrived.iter_mut().for_each(|block| block.release(self));
         self.note_progress();
         Ok(())

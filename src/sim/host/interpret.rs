@@ -1,5 +1,6 @@
 //! The host's instruction loop: the same bytecode as a warp runs, for one thread.
 
+use super::quick;
 use super::stack::{Overflow, Value};
 use super::{Host, Run, Stop, failed};
 use crate::report::{Diagnostic, Kind};
@@ -14,6 +15,9 @@ use crate::system::interrupt;
 /// How many instructions pass between looks at Ctrl-C and the limits.
 const STEPS_PER_CHECK: u64 = 1 << 20;
 
+/// A turn of a loop or a call counts as its length in instructions, but as no more than this.
+pub const LONGEST_TURN: u32 = 32;
+
 /// Tells a long program from an endless one, as far as counting can.
 pub struct Budget {
     pub is_limited: bool,
@@ -27,6 +31,13 @@ pub struct Budget {
 impl Budget {
     pub fn new(is_limited: bool) -> Self {
         Self { is_limited, steps: 0, next_check: 0, is_active: false, last_active: 0 }
+    }
+
+    /// Counts some instructions, and tells whether there can be more before the next check.
+    #[inline(always)]
+    pub fn take(&mut self, steps: u64) -> bool {
+        self.steps += steps;
+        self.steps < self.next_check
     }
 
     /// Counts something that takes about as long as this many instructions.
@@ -45,7 +56,13 @@ impl<'a> Host<'a> {
             *register = Value::set(arg);
         }
         let (mut code, mut pc) = (first.routine.function.code.as_slice(), 0);
+        let functions = &self.program.module().functions;
+        let shortcuts: Vec<_> = functions.iter().map(quick::translate).collect();
         loop {
+            let shortcut = &shortcuts[self.stack.top.routine.index as usize];
+            if !shortcut[pc].is_general() {
+                pc = self.run_quickly(shortcut, pc);
+            }
             self.stack.top.pc = pc;
             let instr = &code[pc];
             pc += 1;
@@ -98,7 +115,7 @@ impl<'a> Host<'a> {
                 }
                 Instr::Call { callee, ref args, .. } => {
                     let routine = self.program.routine(self.callee(callee)?);
-                    self.spend(routine.function.code.len().min(32))?;
+                    self.spend(routine.function.code.len())?;
                     self.stack.call(routine, args).map_err(|Overflow| self.overflow())?;
                     (code, pc) = (&routine.function.code, 0);
                 }
@@ -209,17 +226,19 @@ impl<'a> Host<'a> {
 
     #[inline(always)]
     fn jump(&mut self, next: usize, target: u32) -> Run<usize> {
-        // A loop's length stands for the instructions of one turn.
         if let Some(length) = next.checked_sub(target as usize) {
-            self.spend(length.min(32))?;
+            self.spend(length)?;
         }
         Ok(target as usize)
     }
 
     #[inline(always)]
     fn spend(&mut self, steps: usize) -> Run {
-        self.budget.steps += steps as u64;
-        if self.budget.steps < self.budget.next_check { Ok(()) } else { self.check_budget() }
+        if self.budget.take(steps.min(LONGEST_TURN as usize) as u64) {
+            Ok(())
+        } else {
+            self.check_budget()
+        }
     }
 
     #[cold]

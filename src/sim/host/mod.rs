@@ -6,6 +6,7 @@ mod cuda;
 mod interpret;
 mod launch;
 mod libc;
+mod quick;
 mod random;
 mod scan;
 mod stack;
