@@ -1,0 +1,122 @@
+//! Whole CUDA programs on the simulator, through `learn run`.
+//!
+//! A program in a `correct` folder prints its `.out` file, which a real GPU wrote, and draws no
+//! comment. One in `simulator/faulty` has a comment such as `// error[race]: some words` on the
+//! line that the first diagnostic must point at. A new case is one new file.
+
+mod common;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use common::{Home, Run};
+
+fn folder(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
+}
+
+fn programs(name: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder(name)).unwrap().map(|entry| entry.unwrap().path());
+    let mut programs: Vec<_> = paths.filter(|path| path.extension().unwrap() == "cu").collect();
+    programs.sort();
+    assert!(!programs.is_empty());
+    programs
+}
+
+fn simulate(program: &Path, threads: &str) -> Run {
+    Home::new().run(&["--device", "sim", "--threads", threads, "run", program.to_str().unwrap()])
+}
+
+/// The opening of the first diagnostic, such as `error[race]`, and the line that it points at.
+fn first_diagnostic(run: &Run) -> Option<(&str, usize)> {
+    let (opening, rest) = run.stderr.split_once(": ")?;
+    let line = rest.split_once(".cu:")?.1.split(':').next()?;
+    Some((opening, line.parse().ok()?))
+}
+
+#[test]
+fn correct_programs_print_what_a_gpu_does() {
+    for program in [programs("cuda-cases/correct"), programs("simulator/correct")].concat() {
+        let expected = fs::read_to_string(program.with_extension("out")).unwrap();
+        let run = simulate(&program, "2");
+        let found = (run.code, run.stderr.as_str(), run.stdout.as_str());
+        assert_eq!(found, (Some(0), "", expected.as_str()), "{}", program.display());
+    }
+}
+
+#[test]
+fn beginners_mistakes_are_found_on_their_lines() {
+    let table = fs::read_to_string(folder("cuda-cases/faulty/expected.tsv")).unwrap();
+    assert_eq!(table.lines().count() - 1, programs("cuda-cases/faulty").len());
+    for row in table.lines().skip(1) {
+        let [file, kind, lines, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("a row has four columns: {row}")
+        };
+        let run = simulate(&folder("cuda-cases/faulty").join(file), "2").exits(3);
+        let (opening, line) = first_diagnostic(&run).unwrap();
+        assert_eq!(opening, format!("error[{kind}]"), "{}", run.stderr);
+        assert!(lines.split(',').any(|allowed| allowed == line.to_string()), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn each_mistake_gets_the_diagnostic_marked_in_its_file() {
+    for program in programs("simulator/faulty") {
+        let text = fs::read_to_string(&program).unwrap();
+        let marked = text.lines().zip(1..).find_map(|(line, number)| {
+            let (code, mark) = line.split_once("  // ")?;
+            Some((number, format!("{code}  // {mark}"), code, mark.split_once(": ")?))
+        });
+        let (line, marked_line, code, (opening, words)) = marked.unwrap();
+        // Without the mark, or the quoted source would always contain the words.
+        let home = Home::new();
+        home.write("case.cu", text.replace(&marked_line, code));
+        let run = home.run(&["--device", "sim", "run", "case.cu"]);
+        let context = format!("{}\n{}", program.display(), run.stderr);
+        assert_eq!(first_diagnostic(&run), Some((opening, line)), "{context}");
+        let status = match opening {
+            "error" | "error[unsupported]" => 1,
+            _ if opening.starts_with("warning") => 0,
+            _ => 3,
+        };
+        assert_eq!(run.code, Some(status), "{context}");
+        let unwrapped = run.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(unwrapped.contains(words), "wanted {words:?} from {context}");
+    }
+}
+
+#[test]
+fn reports_do_not_depend_on_the_number_of_cores() {
+    let program = folder("simulator/faulty/distant_blocks.cu");
+    let alone = simulate(&program, "1").exits(3).stderr;
+    for threads in ["2", "7"] {
+        assert_eq!(simulate(&program, threads).stderr, alone);
+    }
+}
+
+#[test]
+fn a_program_has_its_arguments_input_files_and_exit_status() {
+    let home = Home::new();
+    home.write(
+        "echo.cu",
+        r#"#include <cstdio>
+        #include <ctime>
+        int main(int argc, char** argv) {
+            int number;
+            float again;
+            scanf("%d", &number);
+            FILE* file = fopen(argv[1], "w+");
+            fprintf(file, "%d.5\n", number * FACTOR);
+            fseek(file, 0, SEEK_SET);
+            fscanf(file, "%f", &again);
+            fclose(file);
+            printf("%d %.2f %d\n", argc, again, clock() >= 0);
+            return 7;
+        }"#,
+    );
+    let run = home.pipe(&["run", "-DFACTOR=2", "echo.cu", "kept.txt"], "21\n").exits(7);
+    assert_eq!(run.stdout, "2 42.50 1\n");
+    assert_eq!(run.stderr.lines().count(), 1);
+    run.says("simulator");
+    assert_eq!(fs::read_to_string(home.path().join("kept.txt")).unwrap(), "42.5\n");
+}

@@ -1,0 +1,5 @@
+__global__ void meet() {
+    __syncwarp(0xffff);  // error[barrier-divergence]: leaves it out
+}
+
+int main() { meet<<<1, 32>>>(); }
