@@ -1,7 +1,7 @@
 //! Whole CUDA programs on the simulator, through `learn run`.
 //!
-//! A program in a `correct` folder prints its `.out` file, which a real GPU wrote, and draws no
-//! comment. One in `simulator/faulty` has a comment such as `// error[race]: some words` on the
+//! A program in a `correct` folder prints its `.out` file, which is what a real GPU prints, and
+//! draws no diagnostic. One in `simulator/faulty` has a comment such as `// error[race]: some words` on the
 //! line that the first diagnostic must point at. A new case is one new file.
 
 mod common;
@@ -39,8 +39,9 @@ fn correct_programs_print_what_a_gpu_does() {
     for program in [programs("cuda-cases/correct"), programs("simulator/correct")].concat() {
         let expected = fs::read_to_string(program.with_extension("out")).unwrap();
         let run = simulate(&program, "2");
-        let found = (run.code, run.stderr.as_str(), run.stdout.as_str());
-        assert_eq!(found, (Some(0), "", expected.as_str()), "{}", program.display());
+        let remarks = run.stderr.lines().filter(|line| !line.contains("any times that it printed"));
+        let found = (run.code, remarks.count(), run.stdout.as_str());
+        assert_eq!(found, (Some(0), 0, expected.as_str()), "{}\n{}", program.display(), run.stderr);
     }
 }
 

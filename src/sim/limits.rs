@@ -23,7 +23,7 @@ pub const OUTPUT_BYTES: usize = 16 << 20;
 
 /// Instructions of warps, without any block finishing.
 pub const BLOCK_STEPS: u64 = 200_000_000;
-/// Instructions of the host without a store to memory or a call to the library.
+/// Instructions of the host without a change to memory or a call to the library.
 pub const HOST_IDLE_STEPS: u64 = 2_000_000_000;
 /// Instructions of the host in all. Slow things such as output and launches count as many.
 pub const HOST_STEPS: u64 = 30_000_000_000;

@@ -77,6 +77,7 @@ builtins! {
     CudaSymbol "__learn_cuda_symbol",
     CudaLaunch "__learn_cuda_launch",
     CudaSynchronize "__learn_cuda_synchronize",
+    CudaTimestamp "__learn_cuda_timestamp",
     CudaOrder "__learn_cuda_order",
     CudaLastError "__learn_cuda_last_error",
     CudaReset "__learn_cuda_reset",

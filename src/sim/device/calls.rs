@@ -218,6 +218,7 @@ impl<'a> Executor<'_, 'a> {
         let mut place = self.place(Operand::Const(start), 0);
         let mut text = Vec::new();
         while text.len() < most {
+            self.worker.step(self.site)?;
             let (mut byte, mut mark) = (0, SET);
             self.read(&place, 1, super::races::Use::Read, |_, data, marks| {
                 (byte, mark) = (data[0], memory::first_mark(marks));

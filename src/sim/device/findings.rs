@@ -79,9 +79,19 @@ impl Findings {
 
     /// The findings worth showing, causes first.
     pub fn finish(mut self, program: &Program, shape: LaunchShape) -> Vec<Diagnostic> {
-        // Threads that go around a barrier run ahead, and so race before the barrier is noticed.
+        let has_race = self
+            .list
+            .iter()
+            .any(|finding| finding.key.kind == Some(Kind::Race) && finding.key.is_error);
         self.list.sort_by_key(|finding| {
-            (!finding.key.is_error, finding.key.kind != Some(Kind::BarrierDivergence))
+            let rank = match finding.key.kind {
+                // Threads that go around a barrier run ahead, and race before it is noticed.
+                Some(Kind::BarrierDivergence) => 0,
+                // What is read too early may be copied elsewhere before it is used.
+                Some(Kind::Uninitialized) if has_race => 2,
+                _ => 1,
+            };
+            (!finding.key.is_error, rank)
         });
         let is_race = |finding: &&Finding| finding.key.kind == Some(Kind::Race);
         let races = self.list.iter().filter(is_race).filter(|finding| finding.key.is_error);

@@ -122,7 +122,7 @@ impl Cell {
 pub struct Race {
     pub other: Event,
     pub other_lane: usize,
-    /// The write left the value as it was, so the outcome is the same in either order.
+    /// Two writes of the same value, so the outcome is the same in either order.
     pub is_benign: bool,
 }
 
@@ -259,14 +259,14 @@ impl Checker<'_> {
             let mut with_reads = with_reads.filter(|race| race.other.usage == Use::Read);
             return self.race(lane, cell.write, false).or_else(|| with_reads.next());
         }
-        let is_benign = !has_changed && cell.write != Record::NONE;
+
         let mut earlier = [cell.atomic, cell.write, cell.reads[0], cell.reads[1]].into_iter();
         let racing = earlier.find(|&record| !self.comes_after(lane, record));
         let race =
-            racing.and_then(|record| self.race(lane, record, is_benign && record != cell.atomic));
+            racing.and_then(|record| self.race(lane, record, !has_changed && record == cell.write));
         match race {
             None => *cell = Cell { write: own, ..Cell::default() },
-            Some(_) if is_benign => cell.write = Record(own.0 | Record::REPEATED),
+            Some(Race { is_benign: true, .. }) => cell.write = Record(own.0 | Record::REPEATED),
             Some(_) => cell.write = own,
         }
         race

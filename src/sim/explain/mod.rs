@@ -220,7 +220,10 @@ format!("let only threads with {index} < {length} touch the array (lesson 1 expl
             Instr::Branch { .. } | Instr::Select { .. } | Instr::Compare { .. } => "tested",
             Instr::Index { .. } | Instr::Load { .. } | Instr::Copy { .. } => "indexed with",
             Instr::Builtin { function, .. } if function.is_output() => "printed",
-            Instr::Binary { .. } | Instr::Unary { .. } | Instr::Math { .. } => "computed with",
+            Instr::Binary { .. }
+            | Instr::Unary { .. }
+            | Instr::Math { .. }
+            | Instr::Convert { .. } => "computed with",
             Instr::Atomic { .. } if read.is_some() => "atomically updated",
             _ => "used",
         };

@@ -101,9 +101,8 @@ impl Host<'_> {
 
     #[inline(always)]
     pub(super) fn store(&mut self, ty: Scalar, address: u64, value: Value) -> Run {
-        self.budget.is_active = true;
         let (store, range) = self.reach(address, ty.size() as u64, AccessKind::Write)?;
-        store.store(range.start, ty.size(), value.bits, value.mark());
+        self.budget.is_active |= store.store(range.start, ty.size(), value.bits, value.mark());
         Ok(())
     }
 

@@ -71,6 +71,7 @@ impl Host<'_> {
                 self.cuda.shared_limits.insert(address::object(a) as u32, b);
                 SUCCESS
             }
+            Builtin::CudaTimestamp => return Ok(self.started.elapsed().as_nanos() as u64),
             Builtin::CudaMemoryUsed => return Ok(self.memory.used()),
             _ => {
                 let last = self.cuda.last_error;

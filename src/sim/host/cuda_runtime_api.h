@@ -82,6 +82,8 @@ int __learn_cuda_order(const void* later, const void* earlier);
 // Gives the last error, and replaces it unless `replacement` is negative.
 int __learn_cuda_last_error(int replacement);
 int __learn_cuda_reset();
+// The clock of `__learn_nanoseconds`, without the note that a program gets for reading it.
+long long __learn_cuda_timestamp();
 size_t __learn_cuda_memory_used();
 int __learn_cuda_allow_shared(const void* kernel, int bytes);
 
@@ -167,6 +169,15 @@ inline cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAd
     return cudaSuccess;
 }
 inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device, cudaStream_t stream = 0) {
+    return cudaSuccess;
+}
+enum cudaMemLocationType { cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost };
+struct cudaMemLocation { cudaMemLocationType type; int id; };
+inline cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation to) {
+    return cudaSuccess;
+}
+inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation to, unsigned flags,
+                                        cudaStream_t stream = 0) {
     return cudaSuccess;
 }
 inline cudaError_t cudaMemGetInfo(size_t* unused, size_t* total) {
@@ -319,7 +330,7 @@ inline cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0) {
     event->is_recorded = true;
-    event->nanoseconds = __learn_nanoseconds();
+    event->nanoseconds = __learn_cuda_timestamp();
     return (cudaError_t)__learn_cuda_order(event, stream);
 }
 inline cudaError_t cudaEventSynchronize(cudaEvent_t event) {
@@ -328,6 +339,7 @@ inline cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 inline cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
     if (!start->is_recorded || !end->is_recorded) return __learn_cuda_fail(cudaErrorInvalidResourceHandle);
+    __learn_nanoseconds();  // Only now has the program read a clock.
     *milliseconds = (float)(end->nanoseconds - start->nanoseconds) * 1e-6f;
     return cudaSuccess;
 }
@@ -383,6 +395,8 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* p, int device) {
     return cudaSuccess;
 }
 
+enum cudaComputeMode { cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited };
+
 enum cudaDeviceAttr {
     cudaDevAttrMaxThreadsPerBlock, cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ,
     cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ,
@@ -415,6 +429,8 @@ inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, 
 }
 inline cudaError_t cudaGetDevice(int* device) { *device = 0; return cudaSuccess; }
 inline cudaError_t cudaGetDeviceCount(int* count) { *count = 1; return cudaSuccess; }
+inline cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) { return cudaGetDevice(device); }
+inline cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) { *can = 0; return cudaSuccess; }
 inline cudaError_t cudaSetDeviceFlags(unsigned flags) { return cudaSuccess; }
 inline cudaError_t cudaDriverGetVersion(int* version) { *version = CUDART_VERSION; return cudaSuccess; }
 inline cudaError_t cudaRuntimeGetVersion(int* version) { *version = CUDART_VERSION; return cudaSuccess; }
@@ -423,12 +439,14 @@ inline cudaError_t cudaProfilerStop() { return cudaSuccess; }
 
 // ---- Tuning. Only the limit on shared memory changes what a program may do. ----
 
+enum cudaSharedMemConfig { cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte };
 enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };
 enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout };
 enum cudaSharedCarveout { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100 };
 
 inline cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) { return cudaSuccess; }
+inline cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) { return cudaSuccess; }
 inline cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) { return cudaSuccess; }
 template <class F> cudaError_t cudaFuncSetCacheConfig(F kernel, cudaFuncCache preference) { return cudaSuccess; }
 template <class F> cudaError_t cudaFuncSetAttribute(F kernel, cudaFuncAttribute attribute, int value) {

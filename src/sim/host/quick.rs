@@ -122,8 +122,7 @@ macro_rules! quick_operators {
                         }
                         Op::$store => {
                             let (store, at) = reach!(b, Scalar::$memory_ty.size());
-                            store.store(at, Scalar::$memory_ty.size(), a, SET);
-                            budget.is_active = true;
+                            budget.is_active |= store.store(at, Scalar::$memory_ty.size(), a, SET);
                             pc += 1;
                             continue;
                         })+

@@ -42,14 +42,18 @@ impl Store {
         (decode(&self.data[at..at + size]), first_mark(self.marks(at..at + size)))
     }
 
+    /// Tells whether the bytes changed.
     #[inline(always)]
-    pub fn store(&mut self, at: usize, size: usize, value: u64, mark: Mark) {
-        encode(&mut self.data[at..at + size], value);
+    pub fn store(&mut self, at: usize, size: usize, value: u64, mark: Mark) -> bool {
         match self.marks.get_mut(at..at + size) {
             Some(marks) => encode(marks, spread(mark)),
             None if mark == SET => {}
             None => self.mark(at..at + size, mark),
         }
+        let bytes = &mut self.data[at..at + size];
+        let before = decode(bytes);
+        encode(bytes, value);
+        before != decode(bytes)
     }
 
     /// `marks` may be empty instead of all set.
