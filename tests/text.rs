@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 const TANAKA: &str = "# an old edition\r\n\
-    A: 猫が好きです。\tI love cats.#ID=1\r\nB: 猫 が 好き です\r\n\
+    A: 猫が好きです。\tI adore cats.#ID=1\r\nB: 猫 が 好き です\r\n\
     A: 犬が走っています。\tA dog is running.#ID=2_3\r\nB: 犬 が 走る\r\n";
 
 #[test]
@@ -32,7 +32,7 @@ fn an_imported_corpus_trains_a_translator_that_another_run_can_use() {
          show_translation(m, \" \")",
     )
     .succeeds()
-    .prints("猫 | が | 好き | です | 。\nI love cats.")
+    .prints("猫 | が | 好き | です | 。\nI adore cats.")
     .says("does not know 象")
     .says("nothing to translate");
     assert!(home.path().join("attention.png").exists());
