@@ -71,7 +71,8 @@ fn a_prediction_waits_and_each_wrong_choice_is_explained() {
     study(&home, ":goto question\n1\n:goto question\n2")
         .prints("That is the count.")
         .prints("Right.");
-    study(&home, ":goto question\n3").exits(1).says("not one of the choices");
+    study(&home, ":goto question\n4").succeeds().prints("Right.");
+    study(&home, ":goto question\n9").exits(1).says("not one of the choices");
 }
 
 #[test]
