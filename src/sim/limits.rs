@@ -21,7 +21,7 @@ pub const HOST_CALL_DEPTH: usize = 100_000;
 /// What one launch may print.
 pub const OUTPUT_BYTES: usize = 16 << 20;
 
-/// Instructions of warps, without any block finishing.
+/// Instructions of warps, without any block finishing. A whole warp's memory access counts as 9.
 pub const BLOCK_STEPS: u64 = 200_000_000;
 /// Instructions of the host without a change to memory or a call to the library.
 pub const HOST_IDLE_STEPS: u64 = 2_000_000_000;

@@ -61,6 +61,16 @@ pub fn base(address: u64) -> u64 {
     address >> OFFSET_BITS << OFFSET_BITS | START
 }
 
+/// The furthest that one subscript moves an address, so that it keeps its object.
+pub const FAR: i64 = 7 << 32;
+
+/// `base + index * stride`
+#[inline(always)]
+pub fn indexed(base: u64, index: u64, stride: u32) -> u64 {
+    let step = (index as i64).clamp(-FAR, FAR).wrapping_mul(stride.into());
+    base.wrapping_add_signed(step.clamp(-FAR, FAR))
+}
+
 /// How many bytes past the start of its object `address` is.
 pub fn offset(address: u64) -> i64 {
     address.wrapping_sub(base(address)) as i64

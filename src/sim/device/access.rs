@@ -159,6 +159,7 @@ impl Executor<'_, '_> {
     ) -> Result<Mask, Halt> {
         let mut left = self.path.mask & !self.unset(place.operand).lanes;
         self.require(place.operand);
+        self.worker.steps += u64::from(left.count_ones() / 4);
         let mut allowed = 0;
         while left != 0 {
             let Some(group) = self.next_group(place, size, usage, &mut left) else { continue };

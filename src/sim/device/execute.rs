@@ -7,7 +7,7 @@ use super::worker::Worker;
 use super::{Halt, exchange};
 use crate::report::Kind;
 use crate::sim::arithmetic::{self, Apply};
-use crate::sim::bytecode::{Instr, MathFn, Operand, Reg, Special, WarpOp};
+use crate::sim::bytecode::{Instr, MathFn, Operand, Reg, Special, WarpOp, address};
 use crate::sim::memory::OriginKind;
 use crate::sim::program::Site;
 
@@ -128,9 +128,8 @@ impl<'e, 'a> Executor<'e, 'a> {
                 if bound != 0 {
                     self.check_subscript(index, bound);
                 }
-                let step =
-                    |base: u64, index: u64| base.wrapping_add(index.wrapping_mul(stride.into()));
-                let result = self.pair(base, index).apply(step);
+                let result =
+                    self.pair(base, index).apply(|at, by| address::indexed(at, by, stride));
                 self.put(dst, &result, Unset::default());
             }
             Instr::Load { ty, dst, address, offset, volatile } => {

@@ -43,9 +43,11 @@ pub struct Worker<'a> {
     /// `threadIdx`, for each warp of a block.
     pub thread_indices: Vec<[Lanes; 3]>,
     pub spare_storage: Vec<Storage>,
-    /// Instructions since a block last finished, and before that.
+    /// Steps since a block last finished, and before that. An instruction is one step, and more if
+    /// it accesses memory in many lanes.
     pub steps: u64,
     earlier_steps: u64,
+    next_check: u64,
     hit_step_limit: bool,
     /// How many atomic and volatile writes have changed something that a thread may be waiting for.
     pub changes: u64,
@@ -93,6 +95,7 @@ impl<'a> Worker<'a> {
             spare_storage: Vec::new(),
             steps: 0,
             earlier_steps: 0,
+            next_check: STEPS_PER_CHECK,
             hit_step_limit: false,
             changes: 0,
             is_sequential: false,
@@ -124,8 +127,8 @@ impl<'a> Worker<'a> {
             };
             match block.run(self)? {
                 Progress::Finished => {
-                    self.check(Site::NONE)?;
                     self.note_progress();
+                    self.check(Site::NONE)?;
                 }
                 Progress::Stalled => stalled.push_back(block),
                 Progress::AtGridBarrier => at_grid_barrier.push(block),
@@ -162,6 +165,7 @@ impl<'a> Worker<'a> {
 
     fn note_progress(&mut self) {
         self.earlier_steps += std::mem::take(&mut self.steps);
+        self.next_check = STEPS_PER_CHECK;
     }
 
     pub fn total_steps(&self) -> u64 {
@@ -172,11 +176,12 @@ impl<'a> Worker<'a> {
     #[inline(always)]
     pub fn step(&mut self, site: Site) -> Result<(), Halt> {
         self.steps += 1;
-        if self.steps.is_multiple_of(STEPS_PER_CHECK) { self.check(site) } else { Ok(()) }
+        if self.steps < self.next_check { Ok(()) } else { self.check(site) }
     }
 
     #[inline(never)]
     fn check(&mut self, site: Site) -> Result<(), Halt> {
+        self.next_check = self.steps + STEPS_PER_CHECK;
         interrupt::check().map_err(|_| Halt::Interrupted)?;
         if self.is_abandoned.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Halt::Abandoned);

@@ -164,14 +164,24 @@ impl Scene<'_> {
         // A wide access can begin inside the array and end outside it.
         let outside = if offset < 0 { offset } else { offset.max(subject.bytes as i64) };
         let (verb, element) = (attempt.kind.past_tense(), subject.element(outside));
-        let deed = format!("{verb} {element}, but {} {}", subject.quoted(), subject.extent());
-        let label = self.index_label(attempt.subscript.and_then(|subscript| subscript.index));
+        let (name, extent) = (subject.quoted(), subject.extent());
+        // The offset of such an access has been cut short, so its element is not known.
+        let is_far = offset.abs() > address::FAR - (1 << 31);
+        let deed = if is_far {
+            format!("{verb} far outside {name}, which {extent}")
+        } else {
+            format!("{verb} {element}, but {name} {extent}")
+        };
+        // With several subscripts it is the first that is wrong, but only the last is known.
+        let subscript = attempt.subscript.filter(|_| subject.dimensions.len() < 2);
+        let label = self.index_label(subscript.and_then(|subscript| subscript.index));
         let mut diagnostic = self.made(self.error(Kind::OutOfBounds, &deed, &label), subject);
         let index = names::last_subscript(self.text()).filter(|text| text.len() <= 12);
         let index = index.filter(|text| text.parse::<i64>().is_err()).unwrap_or("an index");
-        let is_wrapped = (1 << 31..1 << 32).contains(&subject.index(offset));
+        let is_wrapped = offset > 0 && (is_far || subject.index(offset) >= 1 << 31);
         if is_wrapped {
-            diagnostic = diagnostic.note("an unsigned index went below 0 and wrapped around");
+            diagnostic = diagnostic
+                .note("an unsigned index that goes below 0 is wrapped around to billions");
         }
         diagnostic.help(if offset < 0 || is_wrapped {
             "the first element has nothing before it: treat that edge separately".to_owned()

@@ -98,8 +98,7 @@ impl<'a> Host<'a> {
                     if bound != 0 && index >= bound.into() {
                         return Err(self.stop(self.scene().bad_subscript(index as i64, bound)));
                     }
-                    self.stack
-                        .put(dst, Value::set(base.wrapping_add(index.wrapping_mul(stride.into()))));
+                    self.stack.put(dst, Value::set(address::indexed(base, index, stride)));
                 }
                 Instr::Load { ty, dst, address, offset, .. } => {
                     let address = self.bits(address)?.wrapping_add(offset.into());

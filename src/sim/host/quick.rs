@@ -77,8 +77,12 @@ macro_rules! quick_operators {
                         (store, start + at)
                     }};
                 }
+                let mut next = code[pc];
                 loop {
-                    let quick = &code[pc];
+                    let quick = next;
+                    // Fetching ahead lets the processor overlap this instruction with the next.
+                    let Some(&following) = code.get(pc + 1) else { return pc };
+                    next = following;
                     let (a, b) = (registers[usize::from(quick.a)], registers[usize::from(quick.b)]);
                     if a.unset | b.unset != 0 {
                         return pc;
@@ -89,7 +93,7 @@ macro_rules! quick_operators {
                         Op::Move => b,
                         Op::Extend => Scalar::I32.extend(b),
                         Op::Index if quick.bound != 0 && a >= quick.bound.into() => return pc,
-                        Op::Index => b.wrapping_add(a.wrapping_mul(quick.extra.into())),
+                        Op::Index => address::indexed(b, a, quick.extra),
                         Op::JumpIfZero if a != 0 => {
                             pc += 1;
                             continue;
@@ -104,6 +108,7 @@ macro_rules! quick_operators {
                                 return pc;
                             }
                             pc = quick.extra as usize;
+                            next = code[pc];
                             continue;
                         }
                         $(Op::$binary => {
