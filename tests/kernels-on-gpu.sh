@@ -56,9 +56,9 @@ END
 check "faults" CUDA_ERROR_ILLEGAL_ADDRESS CUDA_ERROR_ASSERT "thread 1" "sum 2000" "trained true"
 
 type_in <<'END'
-__constant__ float by[2];
+namespace table { __constant__ float by[2]; }
 __device__ int calls;
-template <typename T> __global__ void scale(T* a) { a[threadIdx.x] *= by[threadIdx.x]; atomicAdd(&calls, 1); }
+template <typename T> __global__ void scale(T* a) { a[threadIdx.x] *= table::by[threadIdx.x]; atomicAdd(&calls, 1); }
 a = array([1, 2], "i32").to("gpu");  print("device", a.device)
 set_constant("by", [2, 3]);  scale<<<1, 2>>>(a);  a[0] = 5;  scale<int><<<1, 2>>>(a)
 print(a, get_symbol("calls").item())

@@ -29,6 +29,7 @@ struct Parts {
     form: Form,
     /// For a kernel that came as PTX: the text, and the entry's name in it.
     ptx: Option<(Arc<SourceText>, String)>,
+    symbols: OnceCell<Vec<Symbol>>,
     entry: OnceCell<Entry>,
 }
 
@@ -52,7 +53,15 @@ impl Kernel {
             templates.map(|template| Form::Template(template.clone(), RefCell::default()));
         let kernel = |form| {
             let (code, reading, values) = (code.clone(), reading.clone(), values.clone());
-            Self(Rc::new(Parts { code, reading, values, form, ptx: None, entry: OnceCell::new() }))
+            Self(Rc::new(Parts {
+                code,
+                reading,
+                values,
+                form,
+                ptx: None,
+                symbols: OnceCell::new(),
+                entry: OnceCell::new(),
+            }))
         };
         let mut kernels: Vec<Self> = functions.chain(templates).map(kernel).collect();
         kernels.sort_by_key(Self::span);
@@ -92,6 +101,7 @@ impl Kernel {
                 values: values.clone(),
                 form: Form::Function(prototype),
                 ptx: Some((text.clone(), entry.symbol.clone())),
+                symbols: OnceCell::new(),
                 entry: OnceCell::new(),
             })));
         }
@@ -169,7 +179,7 @@ impl Kernel {
     }
 
     pub fn symbols(&self) -> Vec<Symbol> {
-        self.0.values.symbols(&self.0.reading.program)
+        self.0.symbols.get_or_init(|| self.0.values.symbols(&self.0.reading.program)).clone()
     }
 
     fn span(&self) -> Span {
@@ -218,7 +228,7 @@ impl Kernel {
             }
             None => {
                 let mut names = vec![self.prototype()?.name.clone()];
-                names.extend(symbols.iter().map(|name| format!("&{name}")));
+                names.extend(self.symbols().iter().map(Symbol::address));
                 let mut compiled =
                     self.0.code.compile(gpu.architecture(), Output::Cubin, &names)?;
                 let name = compiled.lowered_names.remove(0);

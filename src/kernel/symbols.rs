@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
+use super::source::{scope_at, split};
 use super::{Array, Dtype};
 use crate::sim::{Global, Program, Scalar, Storage};
 
@@ -15,10 +16,16 @@ use crate::sim::{Global, Program, Scalar, Storage};
 pub struct Values(Rc<RefCell<HashMap<String, Vec<u8>>>>);
 
 impl Values {
-    /// A program's variables, but for pointers, whose values mean nothing after a launch.
+    /// A program's variables. Left out are those inside functions, which the host cannot name, and
+    /// pointers, whose values mean nothing after a launch.
     pub fn symbols(&self, program: &Program) -> Vec<Symbol> {
         let plain = program.symbols().filter(|global| !global.element.name.contains('*'));
-        plain.map(|global| Symbol { global: global.clone(), values: self.clone() }).collect()
+        let symbol = |global: &Global| {
+            let span = global.variable.span;
+            let scope = scope_at(&split(&program.source(span).text), span.start as usize)?;
+            Some(Symbol { global: global.clone(), scope, values: self.clone() })
+        };
+        plain.filter_map(symbol).collect()
     }
 
     pub fn symbol(&self, program: &Program, name: &str) -> Option<Symbol> {
@@ -33,12 +40,18 @@ impl Values {
 #[derive(Clone, Debug)]
 pub struct Symbol {
     global: Global,
+    scope: String,
     values: Values,
 }
 
 impl Symbol {
     pub fn name(&self) -> &str {
         &self.global.variable.name
+    }
+
+    /// Its address in C++: `&physics::gravity`.
+    pub(super) fn address(&self) -> String {
+        format!("&{}{}", self.scope, self.name())
     }
 
     /// Whether kernels can only read it.

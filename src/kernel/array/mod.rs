@@ -9,15 +9,18 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 pub use dtype::Dtype;
 pub use sparse::Sparse;
 
 use super::worker;
+use crate::system::memory;
 
 const MAX_BYTES: usize = 4 << 30;
 const MAX_AXES: usize = 8;
+/// During a launch, an array can be in memory this many times over.
+const COPIES: usize = 3;
 
 /// What an unset byte holds: any float made of it is NaN, and any signed integer -1.
 pub const POISON: u8 = 0xff;
@@ -61,8 +64,10 @@ fn room_for(dtype: Dtype, shape: &[usize]) -> Result<(Vec<u8>, usize)> {
         MAX_BYTES >> 30
     );
     let (mut bytes, length) = (Vec::new(), shape.iter().product::<usize>() * dtype.size());
-    let reserved = bytes.try_reserve_exact(length);
-    reserved.with_context(|| format!("there is no memory for an array with shape {shape:?}"))?;
+    ensure!(
+        memory::is_available(COPIES * length) && bytes.try_reserve_exact(length).is_ok(),
+        "there is not enough memory for an array of {dtype} with shape {shape:?}"
+    );
     Ok((bytes, length))
 }
 
@@ -223,7 +228,9 @@ impl Array {
             self.dtype != Dtype::Complex,
             "a complex array cannot become {dtype}\nhelp: take its `.real` or its `.imag`"
         );
-        let numbers = self.to_f64().into_iter();
+        let content = self.content();
+        let numbers =
+            content.bytes.chunks_exact(self.dtype.size()).map(|bytes| self.dtype.decode(bytes));
         match dtype {
             Dtype::Complex => Self::from_f64(dtype, &self.shape, numbers.flat_map(|x| [x, 0.0])),
             Dtype::Real(_) => Self::from_f64(dtype, &self.shape, numbers),

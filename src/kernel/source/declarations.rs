@@ -216,6 +216,20 @@ fn read<'a>(tokens: &[Token<'a>], depth: usize) -> (Form, Vec<&'a str>, usize) {
     (form, names, at + 1)
 }
 
+/// What goes before the name declared at `offset` to reach it from outside, such as `physics::`.
+/// Nothing reaches a name inside a function.
+pub fn scope_at(declarations: &[Declaration], offset: usize) -> Option<String> {
+    let around = declarations.iter().find(|declaration| declaration.bytes.contains(&offset))?;
+    match &around.form {
+        Form::Function(Some(_)) => None,
+        Form::Block(inside) => {
+            let own: String = around.names.iter().map(|name| format!("{name}::")).collect();
+            Some(own + scope_at(inside, offset)?.as_str())
+        }
+        _ => Some(String::new()),
+    }
+}
+
 /// Turns a stretch into spaces, so that the rest keeps its lines and columns. Directives stay.
 pub fn blank(text: &mut String, bytes: Range<usize>) {
     let mut spaces: String =
@@ -258,6 +272,13 @@ mod tests {
                 (names.into(), text.len())
             );
         }
+    }
+
+    #[test]
+    fn a_variable_is_reached_through_its_namespaces() {
+        let text = "int X; namespace a { extern \"C\" { int Y; } void f() { static int Z; } }";
+        let scope = |name| scope_at(&split(text), text.find(name).unwrap());
+        assert_eq!(['X', 'Y', 'Z'].map(scope), [Some("".into()), Some("a::".into()), None]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ pub mod ptx;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use declarations::split;
+pub use declarations::{scope_at, split};
 pub use device_code::included;
 pub use notebook::Notebook;
 
