@@ -77,6 +77,7 @@ cat > interrupt.py <<'END'
 import os
 import pty
 import sys
+import time
 
 
 def wait_for(terminal: int, text: bytes) -> None:
@@ -90,14 +91,14 @@ def wait_for(terminal: int, text: bytes) -> None:
 process, terminal = pty.fork()
 if process == 0:
     os.execv(sys.argv[1], [sys.argv[1], "--device", "gpu"])
-wait_for(terminal, b"> ")
 for line in sys.stdin:
     os.write(terminal, line.encode())
     if line.startswith("spin"):
-        os.system("sleep 3")
+        time.sleep(3)
         os.write(terminal, b"\x03")
         wait_for(terminal, b"nterrupted")
-    wait_for(terminal, b"> ")
+    os.write(terminal, b'print("line", "done")\n')
+    wait_for(terminal, b"line done")
 END
 TERM=dumb timeout 30 python3 interrupt.py "$learn" > output 2>&1 <<END
 ${twice//$'\n'/ }

@@ -17,6 +17,8 @@ pub struct Watch {
     pub count: bool,
     /// How many accesses the simulator traces.
     pub trace: usize,
+    /// How many instructions a block may take on the simulator, if not the usual number.
+    pub step_limit: Option<u64>,
     /// Whether a GPU times each launch.
     pub time: bool,
     /// Whether to put back, at the end, all that the launches changed.
@@ -43,6 +45,7 @@ impl Watches {
             settings.target = watch.target.unwrap_or(settings.target);
             settings.sim.count |= watch.count;
             settings.sim.trace = settings.sim.trace.max(watch.trace);
+            settings.sim.step_limit = watch.step_limit.or(settings.sim.step_limit);
             settings.time |= watch.time;
         }
         settings
