@@ -117,11 +117,20 @@ const COLUMNS: [Column; 7] = [
     ("barriers", |counters| counters.barriers),
 ];
 
+/// As many as fit 80 characters, and those that give way first. Scripts get every counter.
+const MOST_COLUMNS: usize = 5;
+const SPARE_COLUMNS: [&str; 2] = ["shared\nrequests", "divergent\nbranches"];
+
 impl Counts {
     pub fn table(&self) -> Table {
         let title = format!("{}: counted by the simulator", self.operation.describe(self.size));
         let is_used = |(_, read): &Column| self.rows.iter().any(|row| read(&row.counters) > 0);
-        let columns: Vec<Column> = COLUMNS.into_iter().filter(is_used).collect();
+        let mut columns: Vec<Column> = COLUMNS.into_iter().filter(is_used).collect();
+        for spare in SPARE_COLUMNS {
+            if columns.len() > MOST_COLUMNS {
+                columns.retain(|(heading, _)| *heading != spare);
+            }
+        }
         let mut table = Table::new(title).left("rung");
         for (heading, _) in &columns {
             table = table.right(*heading);

@@ -138,3 +138,36 @@ fn sizes_are_read_as_people_write_them() {
         assert!(error.contains(complaint), "{text}: {error}");
     }
 }
+
+#[test]
+fn without_a_gpu_the_recording_gets_a_table_of_its_own() {
+    let (sink, matmul) = (Recorder::default(), find("matmul").unwrap());
+    let request = Request::new(matmul, Some([8; 3])).brief();
+    let tables = Comparison::run(&Bench::new(None, &sink).unwrap(), request).unwrap().tables();
+    let [live, recorded] = &tables[..] else { panic!("{tables:?}") };
+    assert!(live.rows.iter().all(|row| row[0].starts_with("CPU") && row.last().unwrap() == "yes"));
+
+    let recording = Recording::built_in().unwrap();
+    for part in ["Recording", &recording.card, &recording.date, "512 × 512"] {
+        assert!(recorded.title.contains(part), "{}", recorded.title);
+    }
+    let versions: Vec<&str> = recorded.rows.iter().map(|row| row[0].as_str()).collect();
+    assert_eq!(versions, ["GPU naive", "shared_tiles", "cuBLAS"]);
+}
+
+/// When this fails, make the recording again: `docs/timing.md` has the command.
+#[test]
+fn the_recording_holds_every_rung_and_sweep_as_they_are_today() {
+    let recording = Recording::built_in().unwrap();
+    for operation in OPERATIONS {
+        for request in [Request::new(operation, None), Request::large(operation)] {
+            let recorded = recording.nearest(&request).unwrap();
+            assert_eq!(recorded.size, request.size, "{}", operation.name);
+            for rung in operation.rungs {
+                assert!(recorded.row(rung.name).is_some(), "{} {}", operation.name, rung.name);
+            }
+        }
+        let sweep = recording.sweeps.iter().find(|sweep| sweep.operation == operation.name);
+        assert_eq!(sweep.unwrap().sizes, operation.sizes.sweep);
+    }
+}
