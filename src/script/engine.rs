@@ -139,8 +139,10 @@ impl Natives {
     }
 
     fn add_for_any_arguments(&mut self, name: &str, run: Native) {
-        for count in 0..=MAX_ARGUMENTS {
-            self.add(name, &[ANY; MAX_ARGUMENTS][..count], run.clone());
+        // A call through a variable has two hidden arguments.
+        let most = MAX_ARGUMENTS + if name == forms::CALL { 2 } else { 0 };
+        for count in 0..=most {
+            self.add(name, &[ANY; MAX_ARGUMENTS + 2][..count], run.clone());
         }
     }
 

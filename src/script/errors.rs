@@ -9,6 +9,7 @@ use rhai::{EvalAltResult, ParseErrorType, Position};
 
 use super::display::friendly_type;
 use super::engine::{MAX_CALL_DEPTH, MAX_NESTING};
+use super::signature::MAX_ARGUMENTS;
 use super::syntax::{self, Translation};
 use super::value::with_article;
 use super::{Interpreter, Value};
@@ -179,6 +180,9 @@ fn unknown_function(interpreter: &Interpreter, call: &str) -> String {
     let types = types.strip_suffix(')').unwrap_or(types).split(", ");
     let types: Vec<String> = types.filter(|name| !name.is_empty()).map(a_type).collect();
     let own = interpreter.script_functions();
+    if types.len() > MAX_ARGUMENTS {
+        return format!("a call can have at most {MAX_ARGUMENTS} arguments\nhelp: pass an array");
+    }
     if name.contains('$') {
         return "this closure was given the wrong number of arguments".into();
     }

@@ -6,7 +6,7 @@ use rhai::Map;
 use super::{Value, did_you_mean};
 
 /// The most arguments that one call can have.
-pub const MAX_ARGUMENTS: usize = 12;
+pub const MAX_ARGUMENTS: usize = 14;
 
 /// An argument written as `name=value`.
 #[derive(Clone)]
