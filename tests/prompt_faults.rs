@@ -33,6 +33,13 @@ fn endless_recursion() {
     ] {
         survives(fault, "too deeply");
     }
+    survives(
+        format!("fn f() {{ {}f(){} }}; f()", "1 + (".repeat(100), ")".repeat(100)),
+        "too deeply",
+    );
+    Home::new()
+        .script("fn depth(n) { if n == 0 { 0 } else { 1 + depth(n - 1) } }; depth(990)")
+        .prints("990");
 }
 
 #[test]

@@ -19,12 +19,9 @@ use clap::CommandFactory;
 use self::arguments::{Arguments, Settings, Subcommand};
 use crate::repl::{self, Session};
 use crate::report::{Report, Sink};
+use crate::script::STACK_BYTES;
 use crate::system::{files, interrupt, text};
 use crate::view::Terminal;
-
-/// Room for the deepest recursion that scripts and CUDA text are allowed. Only what is used is
-/// ever given real memory.
-const STACK_BYTES: usize = 256 << 20;
 
 const TIME_TO_STOP: Duration = Duration::from_secs(5);
 

@@ -17,6 +17,8 @@ use super::{Call, Entry, Interpreter, Launch, Library, Value};
 use crate::report::SourceText;
 
 pub const MAX_CALL_DEPTH: usize = 1000;
+/// Rhai counts a call through a variable as three.
+const LEVELS_PER_CALL: usize = 3;
 pub const MAX_NESTING: usize = 500;
 
 const ANY: TypeId = TypeId::of::<Value>();
@@ -31,7 +33,7 @@ pub fn build(library: &Library, state: &Weak<State>) -> Engine {
     let mut engine = Engine::new();
     // The optimiser would fold away the places that errors point at.
     engine.set_optimization_level(OptimizationLevel::None);
-    engine.set_max_call_levels(MAX_CALL_DEPTH);
+    engine.set_max_call_levels(MAX_CALL_DEPTH * LEVELS_PER_CALL);
     engine.set_max_expr_depths(MAX_NESTING, MAX_NESTING);
     engine.set_fail_on_invalid_map_property(true);
     engine.set_module_resolver(rhai::module_resolvers::DummyModuleResolver);

@@ -126,6 +126,7 @@ fn message(interpreter: &Interpreter, mut error: EvalAltResult) -> String {
                     "\nhelp: `.all()` or `.any()` turns a tensor into true or false"
                 }
                 ("i64", "tensor" | "f64") => "\nhelp: `int(x)` makes a whole number",
+                ("i64", "slice") => "\nhelp: `list.extract(0..2)` gives part of an array",
                 _ => "",
             };
             format!("{} is needed here, not {}{advice}", a_type(wanted), a_type(found))
@@ -138,7 +139,7 @@ fn message(interpreter: &Interpreter, mut error: EvalAltResult) -> String {
         }
         EvalAltResult::ErrorFor(_) => "`for` needs a range such as `0..10`, or an array".into(),
         EvalAltResult::ErrorStackOverflow(_) => {
-            format!("{ENDLESS_RECURSION}\nthe limit is {MAX_CALL_DEPTH} calls")
+            format!("{ENDLESS_RECURSION}\nthe limit is about {MAX_CALL_DEPTH} calls")
         }
         EvalAltResult::ErrorDataRace(..) => "a variable is used while a call is changing it".into(),
         EvalAltResult::ErrorModuleNotFound(..) => {
@@ -190,7 +191,7 @@ fn unknown_function(interpreter: &Interpreter, call: &str) -> String {
         return format!(
             "`{name}` does not work on {}{}",
             types.join(" and "),
-            empty_advice(&types)
+            operand_advice(&types)
         );
     }
     if let Some((_, parameters)) = own.iter().find(|(known, _)| known == name) {
@@ -241,9 +242,14 @@ fn command_advice(name: &str) -> String {
     format!("\nhelp: commands start with a colon: `:{}`", name.replace("exit", "quit"))
 }
 
-fn empty_advice(types: &[String]) -> &'static str {
-    let empty = types.contains(&a_type("()"));
-    if empty { "\nhelp: a `.grad` is empty until `backward()` has run" } else { "" }
+fn operand_advice(types: &[String]) -> &'static str {
+    if types.contains(&a_type("()")) {
+        "\nhelp: a `.grad` is empty until `backward()` has run"
+    } else if types.contains(&a_type("named argument")) {
+        "\nhelp: only the library's functions take `name=value`"
+    } else {
+        ""
+    }
 }
 
 fn a_type(name: &str) -> String {

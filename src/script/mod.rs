@@ -45,6 +45,7 @@ pub use interpreter::{Function, Interpreter, Snapshot};
 pub use library::{Entry, Library, Topic};
 pub use tensors::set_columns;
 pub use value::{FromValue, IntoValue, Object, Value, record};
+pub use watchdog::STACK_BYTES;
 
 /// Everything that scripts can call, in the order that the help lists it.
 fn standard_library() -> Library {

@@ -8,15 +8,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 
+use super::errors::ENDLESS_RECURSION;
 use crate::system::{interrupt, memory};
 
 /// The most that one operation on strings or arrays may allocate.
 pub const MAX_GROWTH: usize = 256 << 20;
+/// The stack that an interpreter's thread needs. Only what is used is ever given real memory.
+pub const STACK_BYTES: usize = 256 << 20;
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 pub struct Watchdog {
     /// How many more operations scripts may take, when that is limited.
     pub steps_left: Cell<Option<u64>>,
+    stack_start: usize,
     last_look: Cell<Instant>,
     /// The process's size at the last look, unless that says nothing about the script.
     size: Cell<Option<usize>>,
@@ -26,6 +30,7 @@ impl Default for Watchdog {
     fn default() -> Self {
         Self {
             steps_left: Cell::new(None),
+            stack_start: stack_position(),
             last_look: Cell::new(Instant::now()),
             size: Cell::new(None),
         }
@@ -36,6 +41,8 @@ impl Watchdog {
     /// Is called before each operation of a script.
     pub fn check(&self) -> Result<()> {
         interrupt::check()?;
+        // Calls and nesting each have a limit, but the two multiply.
+        ensure!(stack_position().abs_diff(self.stack_start) < STACK_BYTES / 2, ENDLESS_RECURSION);
         if let Some(left) = self.steps_left.get() {
             ensure!(left > 0, "this ran for too long\nhelp: look for a loop that never ends");
             self.steps_left.set(Some(left - 1));
@@ -69,6 +76,11 @@ impl Watchdog {
     pub fn forget(&self) {
         self.size.set(None);
     }
+}
+
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    std::ptr::from_ref(&marker).addr()
 }
 
 /// Known only on Linux.

@@ -100,6 +100,19 @@ fn apply(call: &Call, function: Unary, on_number: impl Fn(f64) -> f64) -> Result
 
 fn register_limits(library: &mut Library) {
     library.function(
+        "round(x, decimals)",
+        "Rounds to so many digits after the point.",
+        "round(PI, 2)",
+        |call| {
+            let scale = 10_f64.powi(call.get(1)?);
+            if let Some(number) = plain_number(&call.values()[0]) {
+                return Ok(((number * scale).round_ties_even() / scale).into());
+            }
+            let whole = call.get::<Tensor>(0)?.affine(scale as f32, 0.0)?.unary(Unary::Round)?;
+            Ok(whole.div(&Tensor::scalar(scale as f32)?)?.into_value())
+        },
+    );
+    library.function(
         "leaky_relu(x, negative_slope?)",
         "`x` where it is above 0, and `negative_slope * x` elsewhere (0.01 unless given).",
         "leaky_relu(tensor([-2, 3]), 0.1)",
