@@ -1,33 +1,32 @@
-//! Sets up Rhai: connects the library, the prompt's variables and the forms that `syntax` emits.
+//! Sets up Rhai: connects it to the library and to the prompt's variables.
 
 use std::any::TypeId;
 use std::rc::{Rc, Weak};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use rhai::{
-    Array, Engine, EvalAltResult, FuncRegistration, ImmutableString, Module, NativeCallContext,
-    OptimizationLevel, Position, RhaiFunc, Token,
+    Array, Engine, EvalAltResult, EvalContext, FuncRegistration, ImmutableString, Module,
+    NativeCallContext, OptimizationLevel, Position, RhaiFunc, Token,
 };
 
 use super::errors::{Failure, to_rhai};
 use super::interpreter::State;
 use super::signature::{MAX_ARGUMENTS, Named};
 use super::syntax::{self, forms};
-use super::{Call, Entry, Interpreter, Launch, Library, Value};
-use crate::report::SourceText;
+use super::{Call, Entry, Interpreter, Library, Value, notation};
 
 pub const MAX_CALL_DEPTH: usize = 1000;
 /// Rhai counts a call through a variable as three.
 const LEVELS_PER_CALL: usize = 3;
 pub const MAX_NESTING: usize = 500;
 
-const ANY: TypeId = TypeId::of::<Value>();
+pub const ANY: TypeId = TypeId::of::<Value>();
 
 /// A variable of the same name hides one of these.
 const CONSTANTS: [(&str, f64); 3] =
     [("PI", std::f64::consts::PI), ("INF", f64::INFINITY), ("NAN", f64::NAN)];
 
-type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
+pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
 pub fn build(library: &Library, state: &Weak<State>) -> Engine {
     let mut engine = Engine::new();
@@ -43,7 +42,7 @@ pub fn build(library: &Library, state: &Weak<State>) -> Engine {
     }
     let mut natives = Natives { module: Module::new(), state: state.clone() };
     natives.add_library(library);
-    natives.add_forms();
+    notation::add(&mut natives);
     engine.register_global_module(natives.module.into());
     add_callbacks(&mut engine, state);
     engine
@@ -65,18 +64,31 @@ fn add_callbacks(engine: &mut Engine, state: &Weak<State>) {
     });
     let weak = state.clone();
     engine.on_progress(move |_| weak.upgrade()?.watchdog.check().err().map(Failure::value));
-    // Lets `x.f(y)` call the learner's own `fn f(x, y)`, as it calls the library's functions.
     let weak = state.clone();
-    engine.on_missing_function(move |name, arguments, is_method, mut context| {
-        let interpreter = upgrade(&weak)?;
-        let is_own = interpreter.functions().origins.contains_key(name)
-            && !interpreter.library().by_name.contains_key(syntax::written_name(name));
-        if !(is_method && is_own) {
-            return Ok(None);
-        }
-        let mut copies: Vec<Value> = arguments.iter().map(|value| value.flatten_clone()).collect();
-        context.call_fn_raw(name, false, false, &mut Vec::from_iter(&mut copies)).map(Some)
+    engine.on_missing_function(move |name, arguments, is_method, context| match is_method {
+        true => call_as_method(&upgrade(&weak)?, name, arguments, context),
+        false => Ok(None),
     });
+}
+
+/// Lets `x.f(y)` call a model in the field `f` of a map, or the learner's own `fn f(x, y)`.
+fn call_as_method(
+    interpreter: &Interpreter,
+    name: &str,
+    arguments: &[&mut Value],
+    mut context: EvalContext,
+) -> RhaiResult<Option<Value>> {
+    let mut copies: Vec<Value> = arguments.iter().map(|value| value.flatten_clone()).collect();
+    let written = syntax::written_name(name);
+    let field = copies.first().and_then(|owner| owner.as_map_ref().ok()?.get(written).cloned());
+    if let Some(model) = field.filter(|field| !field.is_fnptr() && interpreter.is_callable(field)) {
+        return interpreter.call_value(&model, copies.split_off(1)).map(Some).map_err(to_rhai);
+    }
+    let is_own = interpreter.functions().origins.contains_key(name);
+    if !is_own || interpreter.library().by_name.contains_key(written) {
+        return Ok(None);
+    }
+    context.call_fn_raw(name, false, false, &mut Vec::from_iter(&mut copies)).map(Some)
 }
 
 fn upgrade(state: &Weak<State>) -> RhaiResult<Interpreter> {
@@ -102,19 +114,19 @@ fn resolve_variable(interpreter: &Interpreter, name: &str) -> RhaiResult<Option<
 }
 
 /// The Rust functions that Rhai can call.
-struct Natives {
-    module: Module,
+pub struct Natives {
+    pub module: Module,
     state: Weak<State>,
 }
 
 type Native = Rc<dyn Fn(&Interpreter, &NativeCallContext, Vec<Value>) -> RhaiResult<Value>>;
 
-fn native(run: impl Fn(&Interpreter, Vec<Value>) -> Result<Value> + 'static) -> Native {
+pub fn native(run: impl Fn(&Interpreter, Vec<Value>) -> Result<Value> + 'static) -> Native {
     Rc::new(move |interpreter, _, arguments| run(interpreter, arguments).map_err(to_rhai))
 }
 
 impl Natives {
-    fn add(&mut self, name: &str, types: &[TypeId], run: Native) {
+    pub fn add(&mut self, name: &str, types: &[TypeId], run: Native) {
         self.add_with_effect(name, types, false, run);
     }
 
@@ -140,7 +152,7 @@ impl Natives {
         FuncRegistration::new(name).set_into_module_raw(&mut self.module, types, function);
     }
 
-    fn add_for_any_arguments(&mut self, name: &str, run: Native) {
+    pub fn add_for_any_arguments(&mut self, name: &str, run: Native) {
         // A call through a variable has two hidden arguments.
         let most = MAX_ARGUMENTS + if name == forms::CALL { 2 } else { 0 };
         for count in 0..=most {
@@ -193,67 +205,6 @@ impl Natives {
             });
         }
     }
-
-    fn add_forms(&mut self) {
-        self.add(
-            forms::CONFINE,
-            &[],
-            native(|interpreter, _| {
-                interpreter.0.sandboxed.set(true);
-                Ok(Value::UNIT)
-            }),
-        );
-        self.add_for_any_arguments(forms::CALL, Rc::new(call_variable));
-        self.add(
-            forms::LOOK_UP,
-            &[ANY],
-            native(|interpreter, name| {
-                Ok(interpreter.get(&name[0].to_string()).unwrap_or_default())
-            }),
-        );
-        self.add(forms::COPY, &[ANY], native(|_, mut value| Ok(value.remove(0))));
-        self.add(
-            forms::NAMED,
-            &[ANY; 2],
-            native(|_, mut sides| {
-                Ok(Value::from(Named { name: sides[0].to_string(), value: sides[1].take() }))
-            }),
-        );
-        self.add(
-            forms::NEGATE,
-            &[ANY; 2],
-            Rc::new(|_, context, mut sides| {
-                context.call_native_fn_raw("-", false, &mut [&mut sides[1]])
-            }),
-        );
-        self.add(
-            forms::SLICE,
-            &[ANY],
-            native(|_, mut bounds| {
-                Ok(Value::from(forms::Slice(bounds[0].take().into_array().unwrap_or_default())))
-            }),
-        );
-        self.add(
-            forms::SUBSCRIPTS,
-            &[ANY],
-            native(|_, mut parts| {
-                Ok(Value::from(forms::Subscripts(parts[0].take().into_array().unwrap_or_default())))
-            }),
-        );
-        self.module.set_custom_type::<forms::Slice>("slice");
-        self.module.set_custom_type::<forms::Subscripts>("list of indices");
-        self.module.set_custom_type::<Named>("named argument");
-        self.add(
-            forms::CUDA,
-            &[ANY; 2],
-            native(|interpreter, parts| {
-                let define =
-                    interpreter.library().cuda_text.context("CUDA text cannot be run here")?;
-                define(interpreter, SourceText::new(parts[0].to_string(), parts[1].to_string()))
-            }),
-        );
-        self.add(forms::LAUNCH, &[ANY; 5], native(launch));
-    }
 }
 
 fn items(state: &Weak<State>, object: &Value) -> RhaiResult<Array> {
@@ -296,36 +247,4 @@ fn dispatch(interpreter: &Interpreter, name: &str, arguments: Vec<Value>) -> Res
         if count == 1 { "" } else { "s" },
         forms.join(" or ")
     )
-}
-
-/// `name(arguments)` where `name` is also a variable: the variable wins if it can be called.
-fn call_variable(
-    interpreter: &Interpreter,
-    context: &NativeCallContext,
-    mut values: Vec<Value>,
-) -> RhaiResult<Value> {
-    let [name, variable, arguments @ ..] = values.as_mut_slice() else {
-        return Err("a call needs something to call".into());
-    };
-    if let Some(pointer) = variable.read_lock::<rhai::FnPtr>() {
-        return pointer.call_raw(context, None, arguments);
-    }
-    if interpreter.is_callable(variable) {
-        return interpreter.call_value(variable, arguments.to_vec()).map_err(to_rhai);
-    }
-    let name = name.to_string();
-    context.call_fn_raw(syntax::rhai_name(&name), false, false, &mut Vec::from_iter(arguments))
-}
-
-fn launch(interpreter: &Interpreter, parts: Vec<Value>) -> Result<Value> {
-    let run = interpreter.library().launch.context("kernels cannot be launched here")?;
-    let given = |index: usize| Some(parts[index].clone()).filter(|part| !part.is_unit());
-    let launch = Launch {
-        name: parts[0].to_string(),
-        template_arguments: given(1).map(|text| text.to_string()),
-        kernel: given(2),
-        configuration: interpreter.read(&parts[3], "the launch's configuration")?,
-        arguments: interpreter.read(&parts[4], "the launch's arguments")?,
-    };
-    run(interpreter, launch)
 }

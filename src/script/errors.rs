@@ -68,7 +68,7 @@ pub fn to_rhai(error: Error) -> Box<EvalAltResult> {
 /// Turns an error from running `input`, or from a call made by Rust, into [`Diagnostics`].
 pub fn explain(
     interpreter: &Interpreter,
-    mut error: Box<EvalAltResult>,
+    mut error: EvalAltResult,
     input: Option<&Rc<Translation>>,
 ) -> Error {
     // The places that the error passed through, from the outermost call inwards.
@@ -77,11 +77,11 @@ pub fn explain(
     loop {
         let position = error.position();
         places.extend(text.and_then(|text| Some((text.locate(position)?, text))));
-        let EvalAltResult::ErrorInFunctionCall(name, _, inner, _) = *error else { break };
+        let EvalAltResult::ErrorInFunctionCall(name, _, inner, _) = error else { break };
         text = interpreter.functions().origins.get(&name).cloned();
-        error = inner;
+        error = *inner;
     }
-    let message = match *error {
+    let message = match error {
         EvalAltResult::ErrorRuntime(value, _) | EvalAltResult::ErrorTerminated(value, _) => {
             match thrown(interpreter, value) {
                 error if comes_from_outside(&error) || error.is::<Diagnostics>() => return error,
@@ -262,7 +262,7 @@ fn lower_first(sentence: &str) -> String {
 }
 
 /// The known name that `name` is most likely a slip for.
-pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
     let name = name.to_lowercase();
     let allowed = (name.chars().count() + 1) / 3;
     let close = known.into_iter().filter_map(|candidate| {

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::{Rc, Weak};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rhai::{AST, Engine, FnPtr};
+use rhai::{AST, Engine, EvalAltResult, FnPtr};
 
 use super::signature::Signature;
 use super::syntax::{self, Surroundings, Translation};
@@ -92,7 +92,7 @@ impl Interpreter {
         let surroundings =
             Surroundings { is_variable: &is_variable, is_lesson: self.is_sandboxed() };
         let translation = Rc::new(syntax::translate(SourceText::new(name, text), surroundings)?);
-        let explain = |error| errors::explain(self, error, Some(&translation));
+        let explain = |error: Box<EvalAltResult>| errors::explain(self, *error, Some(&translation));
         let code =
             self.0.engine.compile(&translation.rhai).map_err(|error| explain(error.into()))?;
         if code.has_functions() {
@@ -107,23 +107,13 @@ impl Interpreter {
         self.0.engine.eval_ast::<Value>(&program).map(Value::flatten).map_err(explain)
     }
 
-    /// Calls the variable, script function or library function of this name.
-    pub fn call(&self, name: &str, arguments: Vec<Value>) -> Result<Value> {
-        let function = self.get(name).filter(|value| self.is_callable(value));
-        let function = function.or_else(|| self.function_named(name));
-        self.call_value(
-            &function.with_context(|| format!("there is no function `{name}`"))?,
-            arguments,
-        )
-    }
-
     /// Calls a function, a closure or an object such as a model.
     pub fn call_value(&self, callee: &Value, mut arguments: Vec<Value>) -> Result<Value> {
         if let Some(pointer) = callee.flatten_clone().try_cast::<FnPtr>() {
             return self.reenter(|| {
                 let value =
                     pointer.call::<Value>(&self.0.engine, &self.functions().code, arguments);
-                value.map(Value::flatten).map_err(|error| errors::explain(self, error, None))
+                value.map(Value::flatten).map_err(|error| errors::explain(self, *error, None))
             });
         }
         let Some(body) = self.library().callables.get(&callee.type_id()) else {

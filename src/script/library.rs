@@ -12,6 +12,7 @@ use super::{Call, Interpreter, IntoValue, Launch, Object, Value};
 use crate::report::{Report, SourceText};
 
 pub(super) type Body = Rc<dyn Fn(&Call) -> Result<Value>>;
+type Hook<T> = fn(&Interpreter, T) -> Result<Value>;
 type Conversion = Box<dyn Fn(&Value, &Interpreter) -> Result<Option<Box<dyn Any>>>>;
 
 /// A group of functions in the help.
@@ -72,8 +73,8 @@ pub struct Library {
     pub(super) members: Vec<Member>,
     pub(super) callables: HashMap<TypeId, Body>,
     pub(super) conversions: HashMap<TypeId, Vec<Conversion>>,
-    pub(super) cuda_text: Option<fn(&Interpreter, Arc<SourceText>) -> Result<Value>>,
-    pub(super) launch: Option<fn(&Interpreter, Launch) -> Result<Value>>,
+    pub(super) cuda_text: Option<Hook<Arc<SourceText>>>,
+    pub(super) launch: Option<Hook<Launch>>,
 }
 
 fn body<R: IntoValue>(run: impl Fn(&Call) -> Result<R> + 'static) -> Body {
@@ -210,12 +211,12 @@ impl Library {
 
     /// Says what to do with a run of CUDA declarations in a script. The text is padded with blank
     /// lines so that its line numbers are those of the script.
-    pub fn on_cuda_text(&mut self, run: fn(&Interpreter, Arc<SourceText>) -> Result<Value>) {
+    pub fn on_cuda_text(&mut self, run: Hook<Arc<SourceText>>) {
         self.cuda_text = Some(run);
     }
 
     /// Says what `name<<<grid, block>>>(arguments)` does.
-    pub fn on_launch(&mut self, run: fn(&Interpreter, Launch) -> Result<Value>) {
+    pub fn on_launch(&mut self, run: Hook<Launch>) {
         self.launch = Some(run);
     }
 

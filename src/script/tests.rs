@@ -53,6 +53,8 @@ fn let_and_semicolons_are_optional() {
         ("m = #{\n a: 1,\n b: [2]\n}\nm.b[0] += m.a\nm", "#{a: 1, b: [3]}"),
         ("x = 1; { let x = 2; x = 3 }; x", "1"),
         ("1;", ""),
+        ("adder = |a| |b| a + b; [adder(1)][0](2) + adder(3)(4)", "10"),
+        ("parts = #{first: relu()}; parts.first(tensor([-1, 2])).tolist()", "[0.0, 2.0]"),
         ("var = .5; shared = 2.0f; new = 1.; `${var + shared}${`/${new}`}`", "2.5/1.0"),
     ];
     for (input, expected) in cases {
@@ -130,6 +132,7 @@ fn the_prompt_waits_only_for_what_can_still_be_finished() {
         "/* a",
         "__global__ void f()",
         "template <int N>",
+        "#ifdef A\n#define B",
     ];
     let runs = [
         "f(1))",

@@ -6,6 +6,8 @@ use crate::script::Value;
 pub const DECLARE: &str = "__declare_";
 /// `(name, variable, arguments...)`: calls the variable if it can be called, or else the function.
 pub const CALL: &str = "__call";
+/// `(callee, arguments...)`: calls the value of an expression, as in `layers[0](x)`.
+pub const APPLY: &str = "__apply";
 /// `()`: turns the sandbox on.
 pub const CONFINE: &str = "__confine";
 /// `(name)`: the prompt's variable of that name, or `()`.

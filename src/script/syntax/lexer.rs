@@ -54,8 +54,8 @@ const CUDA_WORDS: [&str; 15] = [
 
 const C_TYPES: [&str; 8] = ["int", "unsigned", "float", "double", "long", "size_t", "bool", "char"];
 
-const DIRECTIVES: [&str; 9] =
-    ["include", "define", "undef", "pragma", "if", "ifdef", "ifndef", "else", "endif"];
+const DIRECTIVES: [&str; 10] =
+    ["include", "define", "undef", "pragma", "if", "ifdef", "ifndef", "elif", "else", "endif"];
 
 /// In a script each CUDA declaration is one token. CUDA text itself is cut up finely.
 pub fn tokens(text: &str, language: Language) -> Vec<Token> {

@@ -147,6 +147,10 @@ pub fn is_incomplete(text: &str) -> bool {
         Err(flaw) => return matches!(flaw, Flaw::Unfinished(_)),
     };
     let Some(last) = pieces.0.last() else { return false };
+    let directives = |start| pieces.0.iter().filter(|piece| piece.text.starts_with(start)).count();
+    if directives("#if") > directives("#endif") {
+        return true;
+    }
     if last.kind == TokenKind::Cuda {
         return tokens(last.text, Language::Script).iter().any(|token| token.unfinished);
     }

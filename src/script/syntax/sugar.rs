@@ -20,6 +20,9 @@ pub fn expand(pieces: &mut Pieces, source: &Arc<SourceText>) -> Result<(), Diagn
             (_, "(") if pieces.previous(at).is_some_and(|callee| callee.is_name()) => {
                 named_arguments(pieces, at)
             }
+            (_, "(") if matches!(pieces.previous_text(at), ")" | "]") => {
+                pieces[at].before += &format!(".{}", forms::APPLY);
+            }
             (_, "-") if !pieces.follows_operand(at) => negation(pieces, at),
             (_, "no_grad") if pieces.text(at + 1) == "{" => {
                 let close = pieces[at + 1].partner;
