@@ -58,6 +58,9 @@ again:
     float varying[length];
     memset(varying, 0, length * sizeof(float));
     varying[length - 1] = 2;
+    int plane[length][tries + 1] = {0};
+    plane[2][1] = sizeof plane + sizeof plane[0];
+    printf(" %d %d", ((int*)plane)[2 * (tries + 1) + 1], plane[length - 1][tries]);
     char word[8] = "hi", *cursor = word;
     while (*cursor) *cursor++ -= 32;
     double (*block)[2] = (double (*)[2])calloc(2, sizeof *block);

@@ -1,5 +1,6 @@
 // Constructors, destructors, inheritance, operators and lambdas.
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -63,7 +64,14 @@ struct Counter {
     static int next() { static int id = printf("once "); return id++; }
 };
 
+struct Pooled {
+    void* operator new(size_t bytes) { printf("new(%zu) ", bytes); return malloc(bytes); }
+    void operator delete(void* pointer) { printf("delete "); free(pointer); }
+};
+struct Job : Pooled { double cost; };
+
 int main() {
+    delete new Job;
     {
         Holder a, b = a;
         b = a;

@@ -9,6 +9,7 @@
 #include <queue>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 using namespace std;
 
@@ -69,6 +70,13 @@ int main() {
     for (waiting.push({1, 0}); !waiting.empty(); waiting.pop())
         if (auto [value, depth] = waiting.front(); depth < 2) waiting.push({2 * value, depth + 1}), waiting.push(make_pair(2 * value + 1, depth + 1));
         else printf("leaf %d\n", value);
+
+    for (const string& name : {string("kept"), string("alive")}) puts(name.c_str());
+    vector<tuple<int, float, string>> shapes = {{1, 2.5f, "tuple"}, make_tuple(2, 1, "other")};
+    auto [rows, ratio, title] = shapes[1];
+    int low, high;
+    tie(low, high) = make_tuple(rows, get<0>(shapes[0]));
+    printf("%d %d %g %s\n", low, high, ratio, title.c_str());
 
     auto numbers = make_unique<float[]>(3);
     numbers[1] = 2;

@@ -57,6 +57,16 @@ impl Error {
         self
     }
 
+    pub fn is_unsupported(&self) -> bool {
+        self.0.kind == Kind::Unsupported
+    }
+
+    /// The first of its places that is in the program's own files.
+    pub fn place(&self) -> Span {
+        let mut places = self.0.labels.iter().map(|(span, _)| *span);
+        places.find(|span| !span.is_built_in()).unwrap_or(Span::BUILT_IN)
+    }
+
     pub fn message(&self) -> &str {
         &self.0.message
     }

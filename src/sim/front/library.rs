@@ -15,13 +15,14 @@ use super::source::{Sources, Span};
 use super::unit::Tokens;
 
 /// Headers whose functions run on both sides, unless they say `__device__` or `__host__`.
-const FOR_BOTH_SIDES: [&str; 9] = [
+const FOR_BOTH_SIDES: [&str; 10] = [
     include_str!("headers/base.h"),
     include_str!("headers/math.h"),
     include_str!("headers/vector_types.h"),
     include_str!("headers/device.h"),
     include_str!("headers/half.h"),
     include_str!("headers/cooperative_groups.h"),
+    include_str!("headers/curand_kernel.h"),
     include_str!("headers/type_traits.h"),
     include_str!("headers/utility.h"),
     include_str!("headers/algorithm.h"),
@@ -50,7 +51,7 @@ const HEADER_NAMES: &str = "algorithm array assert.h bits/stdc++.h cassert cctyp
     malloc.h map math.h math_constants.h math_functions.h memory memory.h numeric ostream queue random \
     set sstream stack stdbool.h stddef.h stdexcept stdint.h stdio.h stdlib.h string string.h sys/time.h \
     sys/types.h time.h type_traits unistd.h unordered_map unordered_set utility vector \
-    vector_functions.h vector_types.h";
+    vector_functions.h vector_types.h curand_kernel.h tuple";
 
 /// How the names and headers of libraries that the simulator lacks begin.
 const OTHER_LIBRARIES: [(&str, &str); 22] = [
@@ -82,10 +83,15 @@ pub fn has_header(name: &str) -> bool {
     HEADER_NAMES.split(' ').any(|known| known == name)
 }
 
-/// The text of a header that programs often have their own version of, so is not always there.
+/// The text that including a header adds, for the few that are not simply always there.
 pub fn header_on_request(name: &str) -> Option<&'static str> {
-    matches!(name, "helper_cuda.h" | "helper_functions.h" | "helper_timer.h")
-        .then_some(include_str!("headers/helper_cuda.h"))
+    match name {
+        "assert.h" | "cassert" => Some("#ifdef NDEBUG\n#define assert(...) ((void)0)\n#endif"),
+        "helper_cuda.h" | "helper_functions.h" | "helper_timer.h" => {
+            Some(include_str!("headers/helper_cuda.h"))
+        }
+        _ => None,
+    }
 }
 
 /// The library outside the simulator that a name or a header belongs to.

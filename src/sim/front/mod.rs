@@ -74,6 +74,7 @@ fn translate(
         .map(|name| compiler.requested_kernel(name))
         .collect::<Result<Vec<_>>>()?;
     compiler.check_wanted()?;
+    compiler.require_something_to_run()?;
     compiler.call_main()?;
     let mut module = lower::lower(&compiler, sources)?;
     // Whoever asked for an instance looks for it under the name that they wrote.

@@ -99,6 +99,8 @@ pub fn after_body(tokens: &[Token], mut at: usize) -> Option<usize> {
 pub fn operator_name(tokens: &[Token], at: usize) -> (Name, usize) {
     let (first, second) = (text(tokens, at + 1), text(tokens, at + 2));
     match (first, second) {
+        ("new", "(") => ("operator new", at + 2),
+        ("delete", "(") => ("operator delete", at + 2),
         ("(", ")") | ("[", "]") | (">", ">") => {
             (intern(&format!("operator{first}{second}")), at + 3)
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::unit::{RecordId, TemplateId};
+use super::unit::{FunctionId, LocalId, RecordId, TemplateId};
 use crate::sim::bytecode::Scalar;
 
 /// The integer types, in rising order of conversion rank. Sizes are those of 64-bit Linux.
@@ -110,6 +110,8 @@ pub enum Kind {
 pub enum Length {
     Known(u64),
     Unknown,
+    /// Held by a hidden variable of this function.
+    Variable(FunctionId, LocalId),
     Parameter(usize),
 }
 
@@ -354,6 +356,12 @@ impl Type {
 
     pub fn count_parts(&self) -> usize {
         1 + self.parts().into_iter().map(Self::count_parts).sum::<usize>()
+    }
+
+    /// Whether it is an array whose size only the running program knows.
+    pub fn has_variable_size(&self) -> bool {
+        matches!(self.kind, Kind::Array(_, Length::Variable(..)))
+            || self.element().is_some_and(Self::has_variable_size)
     }
 
     pub fn has_auto(&self) -> bool {

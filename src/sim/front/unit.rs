@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
+use super::error::Error;
 use super::intrinsic::Intrinsic;
 use super::lex::Name;
 use super::source::Span;
@@ -113,6 +114,8 @@ pub struct Function {
     pub is_started: bool,
     pub first_use: Option<(Span, FunctionId)>,
     pub is_address_taken: bool,
+    /// What its body needs that the simulator does not support.
+    pub refusal: Option<Error>,
 }
 
 impl Function {
@@ -136,6 +139,7 @@ impl Function {
             is_started: false,
             first_use: None,
             is_address_taken: false,
+            refusal: None,
         }
     }
 
@@ -229,6 +233,8 @@ pub struct Record {
     /// Its virtual functions. If it has any, it starts with a pointer to a table of them.
     pub virtuals: Vec<FunctionId>,
     pub is_lambda: bool,
+    /// What its definition needs that the simulator does not support.
+    pub refusal: Option<Error>,
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ impl Compiler {
     /// Checks the body of every function that something needs.
     pub fn check_wanted(&mut self) -> Result<()> {
         while let Some(function) = self.wanted.pop_front() {
-            self.check_body(function)?;
+            self.check_body_or_refuse(function)?;
         }
         Ok(())
     }
@@ -16,7 +16,7 @@ impl Compiler {
     /// Checks a function's body, unless that is done or under way, or the body is still to come.
     pub fn check_body(&mut self, id: FunctionId) -> Result<()> {
         if self.unit[id].is_started {
-            return Ok(());
+            return self.unit[id].refusal.clone().map_or(Ok(()), Err);
         }
         if matches!(self.unit[id].definition, Definition::Missing) {
             self.find_late_definition(id)?;
@@ -41,9 +41,10 @@ impl Compiler {
             if written.is_some() { this.written_body() } else { this.implicit_body() }
         });
         self.flow = outer_flow;
-        let body = body.map_err(|error| self.blame_users(error, id).fatal())?;
+        let body = body.map_err(|error| self.blame_users(error, id).fatal());
         let function = &mut self.unit[id];
-        function.body = Some(body.into());
+        function.refusal = body.as_ref().err().cloned();
+        function.body = Some(body?.into());
         if function.result.has_auto() {
             function.result = Type::VOID;
         }

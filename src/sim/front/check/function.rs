@@ -36,7 +36,11 @@ impl Compiler {
         };
         let mut function = Function::new(name, span, home, signature.result.clone());
         function.extent = specifiers.span.to(span);
-        function.owner = self.class_of(home).filter(|_| !specifiers.is_static);
+        let allocates = matches!(name, "operator new" | "operator delete");
+        if allocates && (self.class_of(home).is_none() || signature.parameters.len() != 1) {
+            return Err(Error::unsupported(span, format!("this form of `{name}`")));
+        }
+        function.owner = self.class_of(home).filter(|_| !specifiers.is_static && !allocates);
         function.is_variadic = signature.is_variadic;
         function.traits = specifiers.traits;
         function.traits.is_extern_c = self.context.is_extern_c;
@@ -84,7 +88,7 @@ impl Compiler {
     ) -> Result<FunctionId> {
         let Function { name, span, home, .. } = function;
         match self.scopes[home.0].names.get(name) {
-            None | Some(Entity::Functions(_)) => {}
+            None | Some(Entity::Functions(_) | Entity::Refused(_)) => {}
             Some(Entity::Type(_)) if self.scopes[home.0].tags.contains_key(name) => {}
             Some(earlier) => return Err(self.redeclared(name, span, earlier)),
         }

@@ -19,12 +19,14 @@ mod member;
 mod operator;
 mod overload;
 mod record;
+mod refusal;
 pub mod scope;
 mod special;
 pub mod template;
 mod undeclared;
 pub mod value;
 pub mod variable;
+mod variable_array;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -66,6 +68,8 @@ pub struct Compiler {
     pub missing_headers: Vec<String>,
     /// Whether any parameter pack exists, so that lists must be searched for `...`.
     pub has_packs: bool,
+    /// The error of the first declaration that was set aside.
+    pub first_refusal: Option<Error>,
     pub spent: Spent,
 }
 
@@ -141,6 +145,7 @@ impl Compiler {
             host_bodies: FxHashMap::default(),
             missing_headers: Vec::new(),
             has_packs: false,
+            first_refusal: None,
             spent: Spent::default(),
         }
     }

@@ -117,6 +117,12 @@ impl Compiler {
         };
         if operator.starts_with('%') && operands.iter().any(|side| side.ty.is_floating()) {
             error.help("`fmodf(a, b)` is the remainder of floats")
+        } else if operator.starts_with('<')
+            && operands[0].ty.pointee().is_some_and(|target| target.signature().is_some())
+        {
+            error.help(
+                "a launch has three brackets on each side: `kernel<<<blocks, threads>>>(...)`",
+            )
         } else if operands.iter().any(is_vector) {
             error.help("CUDA's vector types have no operators: work on `.x`, `.y` and so on")
         } else {
@@ -214,7 +220,20 @@ impl Compiler {
     }
 
     fn offset(&mut self, pointer: Expr, index: Expr, bound: u64, span: Span) -> Result<Expr> {
-        let (ty, stride) = (pointer.ty.clone(), self.stride(&pointer.ty, span)?);
+        let ty = pointer.ty.clone();
+        let (index, stride, bound) = match ty.pointee().filter(|row| row.has_variable_size()) {
+            Some(row) => (
+                operation(
+                    BinaryOp::Mul,
+                    converted(index, &Type::SIZE),
+                    self.size_expr(row, span)?,
+                    span,
+                ),
+                1,
+                0,
+            ),
+            None => (index, self.stride(&ty, span)?, bound),
+        };
         let kind =
             ExprKind::Index { pointer: Box::new(pointer), index: Box::new(index), stride, bound };
         Ok(Expr::value(kind, ty, span))

@@ -178,6 +178,13 @@ impl Compiler {
             request.arguments.iter().map(|argument| argument.ty.decayed()).collect();
         let message = format!("no version of `{name}` takes `({})`", self.unit.show_list(&types));
         let mut error = Error::new(request.span, message);
+        let first_points_to_data =
+            types.first().and_then(Type::pointee).is_some_and(|target| !target.is_pointer());
+        if name.starts_with("cudaMalloc") && first_points_to_data {
+            return Ok(error.help(format!(
+                "it sets the pointer, so it needs the pointer's address: `{name}(&pointer, ...)`"
+            )));
+        }
         for &function in plain.iter().take(MOST_LISTED) {
             error = error.note(format!("there is `{}`", self.unit.function_signature(function)));
         }

@@ -27,6 +27,7 @@ impl Compiler {
             destructor: None,
             virtuals: Vec::new(),
             is_lambda: false,
+            refusal: None,
         });
         id
     }
@@ -52,6 +53,9 @@ impl Compiler {
             Kind::Array(element, Length::Known(_)) => {
                 self.require_complete(element, span)?;
                 self.check_size(self.unit.size_of(ty), span)?;
+            }
+            Kind::Array(_, Length::Variable(..)) => {
+                return Err(Error::unsupported(span, "this use of an array of variable length"));
             }
             Kind::Array(..) => fail!(span, "the length of this array is not known"),
             _ if ty.scalar().is_none() => {

@@ -22,6 +22,8 @@ pub enum Entity {
     Pack(Rc<[Entity]>),
     /// A template parameter that is not a type, while a pattern is read.
     Placeholder(usize),
+    /// Its declaration needs something that the simulator does not support.
+    Refused(Error),
 }
 
 /// A field, or a field of an anonymous struct or union within the record.
@@ -128,6 +130,7 @@ impl Compiler {
         let scope = &self.scopes[home.0];
         let earlier = match (scope.names.get(name), &entity) {
             _ if name.is_empty() => return Ok(()),
+            (Some(Entity::Refused(_)), _) => None,
             (Some(Entity::Type(old)), Entity::Type(new)) if old == new => None,
             (Some(Entity::Type(old)), _) if scope.tags.get(name) == Some(old) => None,
             (earlier, _) => earlier,

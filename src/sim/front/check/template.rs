@@ -75,6 +75,13 @@ impl Compiler {
         TemplateId(self.templates.len() - 1)
     }
 
+    pub fn is_kernel_template(&self, template: &Template) -> bool {
+        let TemplateKind::Function(open) = template.kind else { return false };
+        let Tokens { start, end } = template.declaration.tokens;
+        self.tokens[end - 1].text == "}"
+            && self.tokens[start..open].iter().any(|token| token.text == "__global__")
+    }
+
     pub fn spell(&self, tokens: Tokens) -> String {
         lex::spell(&self.tokens[tokens.start..tokens.end])
     }
@@ -265,6 +272,9 @@ impl Compiler {
     /// Reads the definition of a class template's instance, unless that is done or under way.
     pub fn instantiate_record(&mut self, id: RecordId, span: Span) -> Result<()> {
         let record = &self.unit[id];
+        if let Some(refusal) = &record.refusal {
+            return Err(refusal.clone().label(span, "needed here"));
+        }
         let Some((template, arguments)) =
             record.instance_of.as_ref().filter(|_| record.progress == Progress::Declared).cloned()
         else {

@@ -18,7 +18,11 @@ const COMMON_KEYWORDS: [Name; 9] = [
 
 /// Real names that are outside the subset and do not show it by how they begin.
 const KNOWN_GAPS: &str = "texture surface tex3D cub cuda torch at cv concept requires co_await \
-    co_return co_yield va_list va_start wchar_t char16_t char32_t system fork getopt open mmap";
+    co_return co_yield va_list va_start wchar_t char16_t char32_t fork getopt getopt_long optarg open read write close \
+    mmap stat access mkdir opendir getpid sysconf getrusage signal setjmp atexit alloca localtime \
+    gmtime strftime ctime asctime tm nanosleep vprintf vfprintf vsnprintf freopen rename setlocale \
+    bsearch rand_r j0f j1f erfcinv erfcinvf normcdfinv normcdfinvf sqrtl fabsl powl make_cudaExtent \
+    make_cudaPitchedPtr make_cudaPos";
 
 impl Compiler {
     pub fn undeclared(&mut self, name: Name, span: Span, qualifier: Option<ScopeId>) -> Error {

@@ -114,6 +114,9 @@ impl Compiler {
             Entity::Global(global) => {
                 if self.unit[global].storage == Storage::Host && self.is_device_only() {
                     let message = format!("device code cannot use the host variable `{name}`");
+                    if self.unit[global].span.is_built_in() {
+                        return Err(Error::new(span, message).help("a kernel prints with `printf`"));
+                    }
                     return Err(Error::new(span, message)
                         .label(self.unit[global].span, "this lives in the host's memory")
                         .help(

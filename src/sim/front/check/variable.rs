@@ -1,8 +1,6 @@
 //! Defining variables: where each one lives, and when it gets its first value.
 
-use super::initialize::fill;
-use super::value::{converted, operation};
-use crate::sim::bytecode::{BinaryOp, Storage};
+use crate::sim::bytecode::Storage;
 use crate::sim::front::parse::{Declarator, Specifiers};
 use crate::sim::front::prelude::*;
 
@@ -53,10 +51,11 @@ impl Compiler {
         read: impl FnOnce(&mut Self) -> Result<Initializer>,
         out: &mut Vec<Stmt>,
     ) -> Result<()> {
-        let Declarator { name, span, .. } = declarator;
+        let span = declarator.span;
         let mut ty = declarator.ty.qualified(specifiers.traits.is_constexpr, false);
-        if let Some(length) = declarator.variable_length {
-            return self.define_variable_array(name, span, &ty, length, read, out);
+        if !declarator.variable_lengths.is_empty() {
+            let initializer = read(self)?;
+            return self.define_variable_array(specifiers, declarator, initializer, out);
         }
         let variable = self.declare_variable(specifiers, &declarator, &ty)?;
         let initializer = read(self)?;
@@ -117,6 +116,9 @@ impl Compiler {
         let global = self.add_global(name, span, ty.clone(), storage);
         (self.unit[global].is_defined, self.unit[global].align) = (false, specifiers.align);
         self.declare(name, span, Entity::Global(global))?;
+        if is_outer {
+            self.bind(home, name, Entity::Global(global));
+        }
         Ok(Entity::Global(global))
     }
 
@@ -168,7 +170,9 @@ impl Compiler {
         }
         let variable = &mut self.unit[self.context.function].locals[local.0];
         (variable.ty, variable.constant) = (ty.clone(), constant);
-        let cleanup = if ty.is_reference() {
+        let cleanup = if self.initializer_list_element(ty.without_reference()).is_some() {
+            take_array_cleanup(&mut value)
+        } else if ty.is_reference() {
             take_cleanup(&mut value)
         } else {
             self.destruction(self.local_expr(local, span))?
@@ -258,51 +262,6 @@ impl Compiler {
         let no = vec![Stmt::Expr(set), Stmt::Expr(place.initialize(value))];
         out.push(Stmt::If { condition: guard.loaded(), yes: Vec::new(), no });
     }
-
-    /// `float a[n];`, which g++ allows in host code. It lives on the heap until its block ends.
-    fn define_variable_array(
-        &mut self,
-        name: Name,
-        span: Span,
-        ty: &Type,
-        length: Expr,
-        read: impl FnOnce(&mut Self) -> Result<Initializer>,
-        out: &mut Vec<Stmt>,
-    ) -> Result<()> {
-        let Some(element) = ty.element() else {
-            return Err(Error::unsupported(length.span, "this use of an array of variable length"));
-        };
-        let first = match read(self)? {
-            Initializer::None => self.default_initialize(element, span)?,
-            _ => {
-                return Err(Error::unsupported(
-                    span,
-                    "an initialiser for an array of variable length",
-                ));
-            }
-        };
-        if self.unit.record_within(element).is_some_and(|record| record.destructor.is_some()) {
-            return Err(Error::unsupported(
-                span,
-                "a variable-length array of objects with destructors",
-            ));
-        }
-        let length = converted(length, &Type::SIZE);
-        let length = self.define_hidden(&Type::SIZE, length, out)?.loaded();
-        let stride = Expr::constant(self.unit.size_of(element), Type::SIZE, span);
-        let bytes = operation(BinaryOp::Mul, length.clone(), stride, span);
-        let memory = self.call_built_in("malloc", vec![bytes], span)?;
-        let local = self.add_local(name, span, ty.reference());
-        self.declare(name, span, Entity::Local(self.context.function, local))?;
-        out.push(Stmt::Declare { local, value: memory });
-        let array = self.local_expr(local, span);
-        let address = converted(array.clone().address(), &Type::VOID.pointer());
-        out.push(Stmt::Defer(self.call_built_in("free", vec![address], span)?));
-        if !first.leaves_unset() {
-            out.push(Stmt::Expr(array.initialize(fill(first, length, ty))));
-        }
-        Ok(())
-    }
 }
 
 /// A temporary that a reference is bound to lives as long as the reference does.
@@ -310,6 +269,17 @@ fn take_cleanup(address: &mut Expr) -> Option<Expr> {
     match &mut address.kind {
         ExprKind::AddressOf(place) | ExprKind::Field { object: place, .. } => take_cleanup(place),
         ExprKind::Temporary { cleanup, .. } => cleanup.take().map(|cleanup| *cleanup),
+        _ => None,
+    }
+}
+
+/// So does the array behind a `std::initializer_list`.
+fn take_array_cleanup(list: &mut Expr) -> Option<Expr> {
+    match &mut list.kind {
+        ExprKind::AddressOf(inner) | ExprKind::Temporary { value: inner, .. } => {
+            take_array_cleanup(inner)
+        }
+        ExprKind::Parts { parts, .. } => take_cleanup(&mut parts.first_mut()?.1),
         _ => None,
     }
 }

@@ -87,6 +87,8 @@ __intrinsic__("atomic_add_bf16") __device__ unsigned short __learn_add_bfloat16(
     inline H2 __habs2(H2 a) { return H2(__habs(a.x), __habs(a.y)); }                              \
     inline H __hmax(H a, H b) { return H(fmaxf(a, b)); }                                          \
     inline H __hmin(H a, H b) { return H(fminf(a, b)); }                                          \
+    inline H __hmax_nan(H a, H b) { return a != a ? a : b != b ? b : __hmax(a, b); }              \
+    inline H __hmin_nan(H a, H b) { return a != a ? a : b != b ? b : __hmin(a, b); }              \
     inline H2 __hmax2(H2 a, H2 b) { return H2(__hmax(a.x, b.x), __hmax(a.y, b.y)); }              \
     inline H2 __hmin2(H2 a, H2 b) { return H2(__hmin(a.x, b.x), __hmin(a.y, b.y)); }              \
     inline bool __hisnan(H a) { return isnan((float)a); }                                         \
@@ -96,6 +98,7 @@ __intrinsic__("atomic_add_bf16") __device__ unsigned short __learn_add_bfloat16(
     COMPARISON(H, __hle, <=) COMPARISON(H, __hgt, >) COMPARISON(H, __hge, >=)                     \
     FUNCTION(H, H2, exp) FUNCTION(H, H2, exp2) FUNCTION(H, H2, log) FUNCTION(H, H2, log2)         \
     FUNCTION(H, H2, sqrt) FUNCTION(H, H2, rsqrt) FUNCTION(H, H2, sin) FUNCTION(H, H2, cos)        \
+    FUNCTION(H, H2, trunc) FUNCTION(H, H2, log10) FUNCTION(H, H2, exp10)                          \
     FUNCTION(H, H2, tanh) FUNCTION(H, H2, floor) FUNCTION(H, H2, ceil) FUNCTION(H, H2, rint)      \
     SHUFFLE(H, H2, __shfl_sync, word, int) SHUFFLE(H, H2, __shfl_up_sync, word, unsigned)         \
     SHUFFLE(H, H2, __shfl_down_sync, word, unsigned) SHUFFLE(H, H2, __shfl_xor_sync, word, int)             \

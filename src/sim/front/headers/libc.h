@@ -69,6 +69,9 @@ void exit(int status);
 
 inline void abort() { __learn_trap("the program called abort()"); }
 inline char* getenv(const char* name) { return nullptr; }
+// No shell is there to run a command, such as the `pause` that ends many a tutorial.
+inline int system(const char* command) { return -1; }
+int errno = 0;
 inline long random() { return rand(); }
 inline void srandom(unsigned seed) { srand(seed); }
 inline float strtof(const char* text, char** end) { return (float)strtod(text, end); }
@@ -148,6 +151,17 @@ inline char* strdup(const char* text) { return strcpy((char*)malloc(strlen(text)
 inline char* strchr(const char* text, int c) {
     while (*text && *text != (char)c) text++;
     return *text == (char)c ? (char*)text : nullptr;
+}
+inline const char* strerror(int error) { return "the simulator keeps no error numbers"; }
+inline void* memchr(const void* bytes, int c, size_t count) {
+    for (unsigned char* next = (unsigned char*)bytes; count > 0; next++, count--)
+        if (*next == (unsigned char)c) return next;
+    return nullptr;
+}
+inline size_t strcspn(const char* text, const char* stops) {
+    size_t length = 0;
+    while (!strchr(stops, text[length])) length++;
+    return length;
 }
 inline char* strrchr(const char* text, int c) {
     for (size_t i = strlen(text) + 1; i > 0; i--)

@@ -131,6 +131,17 @@ inline void sincos(float x, float* s, float* c) { *s = sinf(x); *c = cosf(x); }
 inline void sincosf(float x, float* s, float* c) { *s = sinf(x); *c = cosf(x); }
 inline void sincospi(double x, double* s, double* c) { *s = sinpi(x); *c = cospi(x); }
 inline void sincospif(float x, float* s, float* c) { *s = sinpif(x); *c = cospif(x); }
+inline float nanf(const char* tag) { return NAN; }
+inline double nan(const char* tag) { return NAN; }
+// Newton's method on erf, from a start that is below the root.
+inline double erfinv(double y) {
+    if (!(fabs(y) < 1)) return fabs(y) == 1 ? y * HUGE_VAL : NAN;
+    double size = fabs(y), x = 0;
+    for (int step = 0; step < 50; step++)
+        x += (size < 0.5 ? size - erf(x) : erfc(x) - (1 - size)) * exp(x * x) / M_2_SQRTPI;
+    return copysign(x, y);
+}
+inline float erfinvf(float y) { return (float)erfinv((double)y); }
 inline double normcdf(double x) { return 0.5 * erfc(-x * M_SQRT1_2); }
 inline float normcdff(float x) { return (float)normcdf((double)x); }
 inline float norm3df(float x, float y, float z) { return (float)hypot(hypot((double)x, (double)y), (double)z); }

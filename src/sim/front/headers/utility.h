@@ -41,6 +41,47 @@ template <class A, class B> struct pair {
 };
 template <class A, class B> pair<A, B> make_pair(A first, B second) { return pair<A, B>(first, second); }
 
+// A tuple has fields of its own, so that `auto [a, b, c] = ...` can bind them.
+template <class... Ts> struct tuple {
+    // Naming what is not there makes this an `unsupported` error.
+    typedef std::tuples_of_other_than_2_to_4_members type;
+};
+#define TUPLE(...)                                                                                \
+    tuple() = default;                                                                            \
+    template <class... Us> tuple(const tuple<Us...>& other) { __VA_ARGS__; }                      \
+    template <class... Us> void operator=(const tuple<Us...>& other) { __VA_ARGS__; }
+template <class A, class B> struct tuple<A, B> {
+    A __0;
+    B __1;
+    tuple(A a, B b) : __0(a), __1(b) {}
+    TUPLE(__0 = other.__0, __1 = other.__1)
+    template <class C, class D> void operator=(const pair<C, D>& other) { __0 = other.first, __1 = other.second; }
+};
+template <class A, class B, class C> struct tuple<A, B, C> {
+    A __0;
+    B __1;
+    C __2;
+    tuple(A a, B b, C c) : __0(a), __1(b), __2(c) {}
+    TUPLE(__0 = other.__0, __1 = other.__1, __2 = other.__2)
+};
+template <class A, class B, class C, class D> struct tuple<A, B, C, D> {
+    A __0;
+    B __1;
+    C __2;
+    D __3;
+    tuple(A a, B b, C c, D d) : __0(a), __1(b), __2(c), __3(d) {}
+    TUPLE(__0 = other.__0, __1 = other.__1, __2 = other.__2, __3 = other.__3)
+};
+#undef TUPLE
+template <class... Ts> tuple<Ts...> make_tuple(Ts... members) { return tuple<Ts...>(members...); }
+template <class... Ts> tuple<Ts&...> tie(Ts&... members) { return tuple<Ts&...>(members...); }
+template <size_t Index, class Tuple> auto& get(Tuple&& members) {
+    if constexpr (Index == 0) return members.__0;
+    else if constexpr (Index == 1) return members.__1;
+    else if constexpr (Index == 2) return members.__2;
+    else return members.__3;
+}
+
 template <class T> struct reverse_iterator {
     T __after;
     auto& operator*() const { return *(__after - 1); }

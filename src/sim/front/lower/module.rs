@@ -8,7 +8,6 @@ use crate::report::SourceText;
 use crate::sim::bytecode::{
     self, Element, File, Instr, Kernel, KernelTemplate, Module, ParameterKind, Scalar,
 };
-use crate::sim::front::check::template::TemplateKind;
 use crate::sim::front::prelude::*;
 use crate::sim::front::source::Sources;
 use crate::sim::front::unit::Parameter;
@@ -168,12 +167,8 @@ fn spelled_type(compiler: &Compiler, parameter: &Parameter) -> Option<String> {
 }
 
 fn kernel_templates(compiler: &Compiler, built_in_file: u32) -> Vec<KernelTemplate> {
-    let kernels = compiler.templates.iter().filter(|template| {
-        let TemplateKind::Function(open) = template.kind else { return false };
-        let tokens = template.declaration.tokens;
-        compiler.tokens[tokens.end - 1].text == "}"
-            && compiler.tokens[tokens.start..open].iter().any(|token| token.text == "__global__")
-    });
+    let kernels =
+        compiler.templates.iter().filter(|template| compiler.is_kernel_template(template));
     let describe = kernels.map(|template| KernelTemplate {
         name: format!("{}{}", compiler.namespace_prefix(template.home), template.name),
         parameters: template

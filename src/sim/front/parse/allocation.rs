@@ -35,15 +35,35 @@ impl Compiler {
         }
         let memory = match placement {
             Some(place) => self.value(place)?,
-            None => self.call_built_in(
-                "malloc",
-                vec![Expr::constant(self.unit.size_of(&ty), Type::SIZE, span)],
-                span,
-            )?,
+            None => {
+                let bytes = self.size_expr(&ty, span)?;
+                self.call_allocator(&ty, "operator new", bytes, span)?
+            }
         };
         let (allocate, pointer) = self.remember(converted(memory, &ty.pointer()));
         let value = self.apply_initializer(&ty, initializer, span)?;
         Ok(allocate.then(pointer.clone().deref_as(ty).initialize(value)).then(pointer))
+    }
+
+    /// Calls a class's own `operator new` or `operator delete`, or else `malloc` or `free`.
+    fn call_allocator(
+        &mut self,
+        ty: &Type,
+        name: Name,
+        argument: Expr,
+        span: Span,
+    ) -> Result<Expr> {
+        let own = ty.record().map(|record| self.member_overloads(record, name)).transpose()?;
+        match own.unwrap_or_default()[..] {
+            [Overload::Function(function)] => {
+                self.call_function(function, None, vec![argument], false, span)
+            }
+            _ => self.call_built_in(
+                if name == "operator new" { "malloc" } else { "free" },
+                vec![argument],
+                span,
+            ),
+        }
     }
 
     fn has_destructor(&self, ty: &Type) -> bool {
@@ -112,11 +132,17 @@ impl Compiler {
         let Some(target) = pointer.ty.pointee().cloned() else {
             fail!(span, "`delete` needs a pointer, not `{}`", self.show(&pointer.ty));
         };
+        // Only a single object can come from its class's own `operator new`.
+        let allocated = if is_array { Type::VOID } else { target.clone() };
+        if let Some(record) = target.record() {
+            self.instantiate_record(record, span)?;
+        }
         let destructor = target.record().and_then(|record| self.unit[record].destructor);
         let Some(destructor) = destructor else {
-            return self.call_built_in(
-                "free",
-                vec![converted(pointer, &Type::VOID.pointer())],
+            return self.call_allocator(
+                &allocated,
+                "operator delete",
+                converted(pointer, &Type::VOID.pointer()),
                 span,
             );
         };
@@ -135,7 +161,7 @@ impl Compiler {
                 span,
             )?)
         };
-        let free = self.call_built_in("free", vec![memory], span)?;
+        let free = self.call_allocator(&allocated, "operator delete", memory, span)?;
         let both = destroy.into_iter().fold(free, |free, destroy| destroy.then(free));
         let nothing = self.cast("", &Type::VOID, Expr::constant(0, Type::INT, span), span)?;
         Ok(compute.then(self.conditional(pointer, both, nothing)?))

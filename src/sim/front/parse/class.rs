@@ -29,10 +29,22 @@ impl Compiler {
                     .label(span, "the earlier one"));
             }
             self.define_class(record, key, attributes)?;
+            self.require_end_of_class()?;
         } else if self.unit[record].name == UNNAMED && !self.previous().is_identifier() {
             return Err(self.unexpected("a name or `{`"));
         }
         Ok(Kind::Record(record).into())
+    }
+
+    /// Only a `;` or the name of a variable can follow a class.
+    fn require_end_of_class(&mut self) -> Result<()> {
+        let (next, after) = (self.peek(), self.peek_at(1));
+        let starts_declaration =
+            next.kind == TokenKind::Keyword || after.is_identifier() || self.at_end();
+        if next.starts_line && starts_declaration && !matches!(next.text, "*" | ";") {
+            self.expect(";")?;
+        }
+        Ok(())
     }
 
     fn at_class_body(&self) -> bool {
@@ -75,7 +87,13 @@ impl Compiler {
         if self.at_class_body() { self.define_class(record, key, attributes) } else { Ok(()) }
     }
 
-    fn define_class(
+    fn define_class(&mut self, record: RecordId, key: Token, attributes: Specifiers) -> Result<()> {
+        let defined = self.parse_class_body(record, key, attributes);
+        self.unit[record].refusal = defined.clone().err().filter(Error::is_unsupported);
+        defined
+    }
+
+    fn parse_class_body(
         &mut self,
         record: RecordId,
         key: Token,

@@ -19,11 +19,11 @@ impl Compiler {
 
     fn parse_declarations(&mut self) -> Result<()> {
         while !self.at_end() && !self.at("}") {
-            self.parse_outer_declaration()?;
+            self.parse_outer_declaration_or_refuse()?;
             while !self.inline_members.is_empty() {
                 std::mem::take(&mut self.inline_members)
                     .into_iter()
-                    .try_for_each(|member| self.check_body(member))?;
+                    .try_for_each(|member| self.check_body_or_refuse(member))?;
             }
         }
         Ok(())
@@ -219,12 +219,7 @@ impl Compiler {
                 || (matches!(self.peek().text, "&" | "&&") && self.peek_at(1).text == "["));
         let declarator = self.within_limit(binds, |this| this.parse_declarator(base))?;
         if declarator.name.is_empty() && !binds {
-            let error = self.unexpected("a name");
-            return Err(if self.previous().text == "}" {
-                error.help("a class or an enum needs a `;` after its `}`")
-            } else {
-                error
-            });
+            return Err(self.unexpected("a name"));
         }
         if specifiers.ty.is_none()
             && !matches!(declarator.name, CONSTRUCTOR | DESTRUCTOR | CONVERSION)

@@ -19,8 +19,8 @@ pub struct Declarator {
     pub template_arguments: Option<Vec<Argument>>,
     /// Set if it declares a function.
     pub parameters: Option<Parameters>,
-    /// The length of an array, if only the running program knows it.
-    pub variable_length: Option<Expr>,
+    /// The lengths that only the running program knows, each with the variable that is to hold it.
+    pub variable_lengths: Vec<(LocalId, Expr)>,
 }
 
 #[derive(Clone, Default)]
@@ -44,8 +44,8 @@ impl Compiler {
     }
 
     pub fn fixed_type(&self, declarator: Declarator) -> Result<Type> {
-        match declarator.variable_length {
-            Some(length) => {
+        match declarator.variable_lengths.first() {
+            Some((_, length)) => {
                 Err(Error::unsupported(length.span, "this use of an array of variable length"))
             }
             None => Ok(declarator.ty),
@@ -62,7 +62,7 @@ impl Compiler {
             qualifier: None,
             template_arguments: None,
             parameters: None,
-            variable_length: None,
+            variable_lengths: Vec::new(),
         };
         self.extend_declarator(&mut found)?;
         Ok(found)
@@ -158,14 +158,8 @@ impl Compiler {
     fn parse_suffixes(&mut self, found: &mut Declarator) -> Result<Type> {
         let ty = if self.at("[") && self.peek_at(1).text != "[" {
             let length = self.bracketed("[", "]", |this| this.parse_length(found))?;
-            let outer_length = found.variable_length.take();
+
             let element = self.nested(|this| this.parse_suffixes(found))?;
-            if let Some(inner) = std::mem::replace(&mut found.variable_length, outer_length) {
-                return Err(Error::unsupported(
-                    inner.span,
-                    "an array whose rows have a variable length",
-                ));
-            }
             if element.is_reference() || element.is_void() || element.signature().is_some() {
                 fail!(found.span, "there are no arrays of `{}`", self.show(&element));
             }
@@ -222,8 +216,9 @@ impl Compiler {
             Ok(count) => Ok(Length::Known(count as u64)),
             Err(error) if error.is_fatal() || !length.ty.is_integral() => Err(error),
             Err(_) if may_vary => {
-                found.variable_length = Some(length);
-                Ok(Length::Unknown)
+                let holder = self.add_local("", length.span, Type::SIZE);
+                found.variable_lengths.push((holder, length));
+                Ok(Length::Variable(self.context.function, holder))
             }
             Err(error) => Err(error.note("the length of an array must be a constant").help(
                 "use a macro or a `constexpr`; `extern __shared__` takes its size from the launch",
@@ -339,7 +334,8 @@ impl Compiler {
     fn parse_parameter(&mut self, position: usize) -> Result<Parameter> {
         let start = self.context.at;
         let base = self.parse_type_specifiers()?;
-        let Declarator { name, span, ty, .. } = self.within(|this| this.parse_declarator(base))?;
+        let declarator = self.within(|this| this.parse_declarator(base))?;
+        let (name, span, ty) = (declarator.name, declarator.span, self.fixed_type(declarator)?);
         if ty.is_void() {
             fail!(span, "a parameter cannot be `void`");
         }

@@ -26,7 +26,7 @@ impl Compiler {
             // Inside a class, a body may use members that are declared after it.
             match self.class_of(self.home()) {
                 Some(_) => self.inline_members.push(id),
-                None => self.check_body(id)?,
+                None => self.check_body_or_refuse(id)?,
             }
         }
         Ok(has_body)

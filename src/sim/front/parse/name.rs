@@ -92,6 +92,7 @@ impl Compiler {
                 return member.ok_or_else(unexpanded);
             }
             Entity::Template(template) => Some(*template),
+            Entity::Refused(error) => return Err(error.clone().label(found.span, "needed here")),
             // Inside a class template, its name is both the instance and the template.
             Entity::Type(Type { kind: Kind::Record(record), .. })
                 if self.plain_name(*record) == found.name =>

@@ -307,7 +307,8 @@ impl Compiler {
                 | "alignas"
                 | "__attribute__"
         );
-        if opens_declaration || Specifiers::none(Span::BUILT_IN).add_word(word) {
+        let opens_attribute = word == "[" && self.peek_at(1).text == "[";
+        if opens_declaration || opens_attribute || Specifiers::none(Span::BUILT_IN).add_word(word) {
             return Ok(true);
         }
         self.aside(|this| {
@@ -322,7 +323,11 @@ impl Compiler {
             Ok(match this.peek().text {
                 "{" => false,
                 "(" if this.at_nested_declarator() => true,
-                "(" if allows_function => { this.eat("(") && (this.at(")") || this.peek_at(1).text == "..." || this.nested(|this| this.at_type_id(false))?)
+                "(" if allows_function => {
+                    this.eat("(")
+                        && (this.at(")")
+                            || this.peek_at(1).text == "..."
+                            || this.nested(|this| this.at_type_id(false))?)
                 }
                 "(" => false,
                 _ => true,

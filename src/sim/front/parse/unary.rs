@@ -65,21 +65,13 @@ impl Compiler {
         } else {
             let operand = self.unevaluated(Self::parse_unary)?;
             self.require_typed(&operand)?;
-            if operand.ty.element().is_some()
-                && operand.ty.length().is_none()
-                && matches!(operand.kind, ExprKind::Deref(_))
-            {
-                return Err(Error::unsupported(
-                    operand.span,
-                    "`sizeof` of an array of variable length",
-                ));
-            }
             operand.ty
         };
         let span = self.span_from(keyword.span);
+        if keyword.text == "sizeof" {
+            return self.size_expr(&ty, span);
+        }
         self.require_complete(&ty, span)?;
-        let bytes =
-            if keyword.text == "sizeof" { self.unit.size_of(&ty) } else { self.unit.align_of(&ty) };
-        Ok(Expr::constant(bytes, Type::SIZE, span))
+        Ok(Expr::constant(self.unit.align_of(&ty), Type::SIZE, span))
     }
 }

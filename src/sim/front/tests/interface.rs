@@ -1,7 +1,7 @@
 //! What callers rely on: options, the description of kernels, and code that is quick to run.
 
-use super::{compile, output};
-use crate::report::SourceText;
+use super::{compile, output, run};
+use crate::report::{Kind, SourceText};
 use crate::sim::bytecode::{Instr, Module};
 use crate::sim::{CompileOptions, ParameterKind, Scalar, front};
 
@@ -88,6 +88,40 @@ fn small_structs_and_functions_leave_no_trace() {
     );
     assert_eq!(count(|it| matches!(it, Instr::LoadVector { .. } | Instr::StoreVector { .. })), 2);
     assert_eq!(count(|it| matches!(it, Instr::Binary { .. })), 4);
+}
+
+#[test]
+fn what_is_unsupported_stops_only_the_code_that_needs_it() {
+    let text = r#"#include <cublas_v2.h>
+        static cublasHandle_t handle;
+        struct Flags { int ready : 1; };
+        int first = 1, second = cublasGetVersion();
+        void by_handle() { (void)handle; }
+        void by_struct() { Flags flags; }
+        int by_variable() { return first; }
+        __global__ void fine() {}
+        int main() { printf("runs"); CALL; }"#;
+    assert_eq!(output("mixed.cu", &text.replace("CALL", "")), "runs");
+    for (call, construct) in [
+        ("by_handle()", "cuBLAS"),
+        ("by_struct()", "bit-fields"),
+        ("by_variable()", "cuBLAS"),
+        ("handle = 0", "cuBLAS"),
+    ] {
+        let (_, diagnostics) = run("mixed.cu", &text.replace("CALL", call));
+        assert!(
+            diagnostics[0].kind == Some(Kind::Unsupported)
+                && diagnostics[0].message.contains(construct),
+            "{diagnostics:?}"
+        );
+    }
+}
+
+#[test]
+fn ndebug_turns_assertions_off() {
+    let text = "#include <cassert>\nint main() { assert(1 > 2); }";
+    assert!(run("checked.cu", text).1[0].message.contains("`1 > 2`"));
+    assert_eq!(output("unchecked.cu", &format!("#define NDEBUG\n{text}")), "");
 }
 
 #[test]

@@ -19,14 +19,20 @@ fn compile(name: &str, text: &str) -> Result<Program, Diagnostic> {
         .map_err(|mut all| all.0.remove(0))
 }
 
-/// What a program prints. It must compile, and run without a finding.
-fn output(name: &str, text: &str) -> String {
+/// What a program prints, and what is said about it. It must compile.
+fn run(name: &str, text: &str) -> (String, Vec<Diagnostic>) {
     let program = compile(name, text).unwrap_or_else(|error| panic!("{error}"));
     let mut printed = Vec::new();
     let console = Console { input: &mut &b""[..], output: &mut printed, errors: &mut Vec::new() };
     let ending = sim::run_main(&program, &[name.to_owned()], console, true).unwrap();
-    assert_eq!(ending.diagnostics.first().map(Diagnostic::to_string), None);
-    String::from_utf8(printed).unwrap()
+    (String::from_utf8(printed).unwrap(), ending.diagnostics)
+}
+
+/// What a program prints. It must run without a finding.
+fn output(name: &str, text: &str) -> String {
+    let (printed, diagnostics) = run(name, text);
+    assert_eq!(diagnostics.first().map(Diagnostic::to_string), None);
+    printed
 }
 
 /// What a program prints once g++ has compiled it; `None` if there is no g++.
