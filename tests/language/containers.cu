@@ -1,6 +1,7 @@
 // The standard containers and algorithms.
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstdio>
 #include <functional>
 #include <map>
@@ -77,6 +78,15 @@ int main() {
     int low, high;
     tie(low, high) = make_tuple(rows, get<0>(shapes[0]));
     printf("%d %d %g %s\n", low, high, ratio, title.c_str());
+
+    priority_queue<int, vector<int>, greater<int>> nearest;
+    for (int item : a) nearest.push(item);
+    for (; !nearest.empty(); nearest.pop()) printf("%d ", nearest.top());
+    auto [x, y, z] = plain;
+    auto& [p, q, r, s] = fixed;
+    x++, s++;
+    complex<double> turn = exp(complex<double>(0, 1)) * 2.0 / polar(1.0, 0.5);
+    printf("%d %d %d %.6f %.6f\n", x, plain[0], fixed[3], std::abs(turn), arg(turn));
 
     auto numbers = make_unique<float[]>(3);
     numbers[1] = 2;

@@ -59,6 +59,10 @@ template <int N> int unrolled() { if constexpr (N == 0) return 0; else return N 
 template <typename T, typename = void> struct HasTrace : std::false_type {};
 template <typename T> struct HasTrace<T, std::void_t<decltype(&T::missing)>> : std::true_type {};
 template <typename Derived> struct Base { int twice() { return 2 * static_cast<Derived*>(this)->once(); } };
+template <typename T> struct Tally { static int count; };
+template <typename T> int Tally<T>::count = sizeof(T);
+template <> int Tally<char>::count = 100;
+struct Sizes { int n = 3, bytes = n * 4; };
 struct Leaf : Base<Leaf> { int once() { return 21; } };
 
 int main() {
@@ -75,6 +79,8 @@ int main() {
     printf("%g %d %d\n", m.trace(), m.as<int>().trace(), n);
     printf("%s %s %s %s %s\n", kind(1), kind(&n), kind('c'), kind(1.0), kind(1.0f));
     printf("%g %d %d %g %d %d\n", later(1.5), pick(1L), pick(1.f), add(1, 0.5), fold<Add>(2, 3), call<ceil_div>());
+    Tally<short>::count++;
+    print_all(Tally<short>::count, Tally<double>::count, Tally<char>::count, Sizes{}.bytes);
     print_all(sum(), sum(1, 2.5, 'a'), unrolled<4>(), HasTrace<Leaf>::value, Leaf().twice());
 }
 

@@ -28,7 +28,7 @@ const FOR_BOTH_SIDES: [&str; 10] = [
     include_str!("headers/algorithm.h"),
 ];
 
-const FOR_THE_HOST: [&str; 9] = [
+const FOR_THE_HOST: [&str; 10] = [
     include_str!("headers/libc.h"),
     include_str!("headers/vector.h"),
     include_str!("headers/string.h"),
@@ -37,6 +37,7 @@ const FOR_THE_HOST: [&str; 9] = [
     include_str!("headers/random.h"),
     include_str!("headers/memory.h"),
     include_str!("headers/map.h"),
+    include_str!("headers/complex.h"),
     crate::sim::host::CUDA_RUNTIME_API,
 ];
 
@@ -51,7 +52,7 @@ const HEADER_NAMES: &str = "algorithm array assert.h bits/stdc++.h cassert cctyp
     malloc.h map math.h math_constants.h math_functions.h memory memory.h numeric ostream queue random \
     set sstream stack stdbool.h stddef.h stdexcept stdint.h stdio.h stdlib.h string string.h sys/time.h \
     sys/types.h time.h type_traits unistd.h unordered_map unordered_set utility vector \
-    vector_functions.h vector_types.h curand_kernel.h tuple";
+    vector_functions.h vector_types.h curand_kernel.h tuple complex";
 
 /// How the names and headers of libraries that the simulator lacks begin.
 const OTHER_LIBRARIES: [(&str, &str); 22] = [

@@ -187,6 +187,9 @@ pub struct Global {
     /// Its first bytes, if they are known while compiling; the rest are zero.
     pub initial: Option<Vec<u8>>,
     pub is_defined: bool,
+    /// The namespace or class that it belongs to, and its first use.
+    pub home: ScopeId,
+    pub first_use: Option<Span>,
     /// What `alignas` asks for.
     pub align: u64,
 }

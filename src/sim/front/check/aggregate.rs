@@ -159,12 +159,25 @@ impl Compiler {
     ) -> Result<Expr> {
         let Some(record) = ty.record() else { fail!(span, "`{}` has no fields", self.show(ty)) };
         let (fields, is_union) = (self.unit[record].fields.clone(), self.unit[record].is_union);
+        if items.is_empty() && fields.iter().any(|field| self.default_needs_object(field, &fields))
+        {
+            return self.value_initialize(ty, span);
+        }
         let mut parts = Vec::new();
         for field in &fields {
             let is_next = |item: &mut Item| item.field.is_none_or(|name| name == field.name);
             let value = match items.pop_front_if(is_next) {
                 Some(item) => self.initialize_member(&field.ty, item, items)?,
                 None if is_union && field.default.is_none() => continue,
+                None if self.default_needs_object(field, &fields) => {
+                    return Err(Error::unsupported(
+                        span,
+                        format!(
+                            "leaving out `{}` here, whose default reads another field",
+                            field.name
+                        ),
+                    ));
+                }
                 None => match self.field_default(field)? {
                     Some(value) => value,
                     None => self.value_initialize(&field.ty, span)?,
@@ -179,6 +192,15 @@ impl Compiler {
             fail!(value.span, "`.{name}` is out of order, or no field of `{}`", self.show(ty));
         }
         Ok(Expr::parts(is_union, parts, ty, span))
+    }
+
+    fn default_needs_object(&self, field: &Field, fields: &[Field]) -> bool {
+        let Some(Deferred { tokens, .. }) = field.default else { return false };
+        self.tokens[tokens.start..tokens.end].windows(2).any(|pair| {
+            let names_field =
+                pair[1].text == "this" || fields.iter().any(|other| other.name == pair[1].text);
+            names_field && !matches!(pair[0].text, "." | "->" | "::")
+        })
     }
 
     /// An inner array or struct may go without braces of its own, and then takes further items.

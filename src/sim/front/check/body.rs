@@ -5,12 +5,18 @@ use crate::sim::front::limits;
 use crate::sim::front::prelude::*;
 
 impl Compiler {
-    /// Checks the body of every function that something needs.
+    /// Checks the body of every function, and the definition of every variable, that something needs.
     pub fn check_wanted(&mut self) -> Result<()> {
-        while let Some(function) = self.wanted.pop_front() {
-            self.check_body_or_refuse(function)?;
+        loop {
+            while let Some(function) = self.wanted.pop_front() {
+                self.check_body_or_refuse(function)?;
+            }
+            (0..self.unit.globals.len())
+                .try_for_each(|global| self.require_definition(GlobalId(global)))?;
+            if self.wanted.is_empty() {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// Checks a function's body, unless that is done or under way, or the body is still to come.

@@ -173,7 +173,13 @@ impl Compiler {
             fail!(pointer.span, "this is `{}`, which cannot be called", self.show(&pointer.ty));
         };
         let (wanted, given) = (signature.parameters.len(), arguments.len());
-        if given < wanted || (given > wanted && !signature.is_variadic) {
+        if signature.is_variadic {
+            return Err(Error::unsupported(
+                span,
+                "calling a function that takes `...` through a pointer",
+            ));
+        }
+        if given != wanted {
             fail!(span, "this function takes {wanted} arguments, but here it gets {given}");
         }
         let arguments = self.pass_all(&signature.parameters, arguments)?;

@@ -31,6 +31,13 @@ impl Compiler {
         {
             return Err(error);
         }
+        // Without its definition, a static member would quietly be zero.
+        if found.shape == Shape::Other
+            && found.name_at > start
+            && self.tokens[found.name_at - 1].text == "::"
+        {
+            return Err(error);
+        }
         let variables = self.unit.globals[known_globals..].iter().map(|global| global.name);
         let is_overload =
             found.shape == Shape::Function && self.scopes[home.0].names.contains_key(found.name);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::deduce::Pattern;
 use super::value::converted;
 use crate::sim::front::prelude::*;
+use crate::sim::front::unit::Global;
 use crate::sim::front::{lex, limits};
 
 #[derive(Clone, Debug)]
@@ -341,38 +342,71 @@ impl Compiler {
         Ok(Some(instance))
     }
 
-    /// Looks for the body of a function that a template declared without one.
-    pub fn find_late_definition(&mut self, id: FunctionId) -> Result<()> {
-        let Function { name, home, span, .. } = self.unit[id];
+    /// Reads each definition of `name` that could belong to a member of `home`, until `adopt`
+    /// says that it does. `own` are the template arguments of the member itself.
+    fn read_late_definitions(
+        &mut self,
+        name: Name,
+        home: ScopeId,
+        own: Option<Vec<Argument>>,
+        span: Span,
+        adopt: impl Fn(&mut Self) -> Result<bool>,
+    ) -> Result<()> {
         let classes = self.enclosing(home).filter_map(|scope| self.class_of(scope));
-        let mut lists: Vec<_> = classes
-            .filter_map(|record| self.unit[record].instance_of.clone())
-            .map(|(_, arguments)| arguments)
-            .collect();
+        let instances = classes.filter_map(|record| self.unit[record].instance_of.clone());
+        let mut lists: Vec<_> = instances.map(|(_, arguments)| arguments).collect();
         lists.reverse();
-        lists.extend(self.unit[id].template_arguments.clone());
-        for late in self.late_definitions.get(name).cloned().unwrap_or_default() {
-            if late.headers.len() != lists.len() {
-                continue;
-            }
+        lists.extend(own);
+        let mut candidates = self.late_definitions.get(name).cloned().unwrap_or_default();
+        candidates.retain(|late| late.headers.len() == lists.len());
+        for late in candidates {
             let read = self.instantiating(span, |this| {
                 let mut scope = late.declaration.scope;
                 for (parameters, arguments) in late.headers.iter().zip(&lists) {
                     let given = arguments.iter().cloned().map(Some).collect();
                     scope = this.bind_parameters(parameters, given, scope, span)?.0;
                 }
-                this.replay_declaration(
-                    Deferred { scope, ..late.declaration },
-                    Self::parse_templated_function,
-                )
+                this.replay_declaration(Deferred { scope, ..late.declaration }, &adopt)
             });
-            if let Some(found) = tolerate(read)?
-                && found.home == home
-                && found.has_signature_of(&self.unit[id])
-            {
-                self.adopt_definition(id, found);
+            if tolerate(read)? == Some(true) {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Looks for the body of a function that a template declared without one.
+    pub fn find_late_definition(&mut self, id: FunctionId) -> Result<()> {
+        let Function { name, home, span, .. } = self.unit[id];
+        self.read_late_definitions(
+            name,
+            home,
+            self.unit[id].template_arguments.clone(),
+            span,
+            |this| {
+                let found = this.parse_templated_function()?;
+                let is_same = found.home == home && found.has_signature_of(&this.unit[id]);
+                if is_same {
+                    this.adopt_definition(id, found);
+                }
+                Ok(is_same)
+            },
+        )
+    }
+
+    /// Makes sure that a variable in use has a definition, which a template may still provide.
+    pub fn require_definition(&mut self, id: GlobalId) -> Result<()> {
+        let Global { name, home, span, is_defined: false, first_use: Some(first_use), .. } =
+            self.unit[id]
+        else {
+            return Ok(());
+        };
+        self.read_late_definitions(name, home, None, span, |this| {
+            this.parse_outer_declaration().map(|()| this.unit[id].is_defined)
+        })?;
+        if !self.unit[id].is_defined {
+            let message = format!("`{name}` is declared, but never defined");
+            return Err(Error::new(first_use, message).label(span, "declared here"));
         }
         Ok(())
     }

@@ -56,7 +56,17 @@ impl Compiler {
     }
 
     pub fn add_global(&mut self, name: Name, span: Span, ty: Type, storage: Storage) -> GlobalId {
-        let global = Global { name, span, ty, storage, initial: None, is_defined: true, align: 1 };
+        let global = Global {
+            name,
+            span,
+            ty,
+            storage,
+            initial: None,
+            is_defined: true,
+            home: self.home(),
+            first_use: None,
+            align: 1,
+        };
         self.unit.globals.push(global);
         GlobalId(self.unit.globals.len() - 1)
     }
@@ -122,6 +132,9 @@ impl Compiler {
                         .help(
                             "pass it as an argument, or declare it `__device__` or `__constant__`",
                         ));
+                }
+                if !self.context.is_unevaluated {
+                    self.unit[global].first_use.get_or_insert(span);
                 }
                 Ok(self.global_expr(global, span))
             }

@@ -1,4 +1,4 @@
-// <vector>, and the queue and the stack that are built on it.
+// <vector>, and the queues and the stack that are built on it.
 
 namespace std {
 
@@ -132,6 +132,34 @@ public:
 
     bool operator==(const vector& other) const { return __size == other.__size && std::equal(begin(), end(), other.begin()); }
     bool operator!=(const vector& other) const { return !(*this == other); }
+};
+
+// A binary heap, with the greatest item first.
+template <class T, class Container = vector<T>, class Less = less<T>> class priority_queue {
+    Container __items;
+    Less __less;
+
+public:
+    priority_queue() {}
+    explicit priority_queue(const Less& less) : __less(less) {}
+    size_t size() const { return __items.size(); }
+    bool empty() const { return __items.empty(); }
+    const T& top() const { return __items.at(0); }
+    template <class... Parts> void emplace(Parts&&... parts) { push(T(parts...)); }
+    void push(T value) {
+        __items.push_back(std::move(value));
+        for (size_t i = size() - 1; i > 0 && __less(__items[(i - 1) / 2], __items[i]); i = (i - 1) / 2)
+            std::swap(__items[(i - 1) / 2], __items[i]);
+    }
+    void pop() {
+        std::swap(__items.at(0), __items.back());
+        __items.pop_back();
+        for (size_t i = 0, child = 1; child < size(); i = child, child = 2 * i + 1) {
+            if (child + 1 < size() && __less(__items[child], __items[child + 1])) child++;
+            if (!__less(__items[i], __items[child])) break;
+            std::swap(__items[i], __items[child]);
+        }
+    }
 };
 
 template <class T> class stack {

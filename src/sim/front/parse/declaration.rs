@@ -281,43 +281,4 @@ impl Compiler {
             Initializer::None
         })
     }
-
-    pub fn parse_binding_names(&mut self) -> Result<Vec<Token>> {
-        self.bracketed("[", "]", |this| this.parse_list("]", Self::identifier))
-    }
-
-    /// `auto [a, b] = value`: a hidden variable, and a reference to each of its parts.
-    pub fn define_bindings(
-        &mut self,
-        ty: &Type,
-        names: &[Token],
-        initializer: Initializer,
-        out: &mut Vec<Stmt>,
-    ) -> Result<()> {
-        let span = self.previous().span;
-        let (Initializer::Copy(value), ScopeKind::Block) = (initializer, self.kind_of(self.home()))
-        else {
-            return Err(Error::unsupported(span, "this form of structured binding"));
-        };
-        let whole = self.define_hidden(ty, value, out)?;
-        let record = self.class_of_object(&whole, "to bind", span)?;
-        let fields = self.unit[record].fields.clone();
-        if fields.len() != names.len() {
-            fail!(
-                span,
-                "`{}` has {} fields, but there are {} names",
-                self.show(&whole.ty),
-                fields.len(),
-                names.len()
-            );
-        }
-        for (name, Field { offset, ty, is_mutable, .. }) in names.iter().zip(fields) {
-            let part =
-                self.field(whole.clone(), &Member { record, offset, ty, is_mutable }, name.span)?;
-            let local = self.add_local(name.text, name.span, part.ty.reference());
-            self.declare(name.text, name.span, Entity::Local(self.context.function, local))?;
-            out.push(Stmt::Declare { local, value: part.address() });
-        }
-        Ok(())
-    }
 }

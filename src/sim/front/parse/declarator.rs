@@ -74,7 +74,7 @@ impl Compiler {
         self.parse_attributes(&mut Specifiers::none(found.span))?;
         let is_bracketed_name = self.peek_at(1).is_identifier()
             && self.peek_at(2).text == ")"
-            && matches!(self.peek_at(3).text, "(" | "[");
+            && matches!(self.peek_at(3).text, "(" | "[" | "=");
         if self.at("(") && (matches!(self.peek_at(1).text, "*" | "&") || is_bracketed_name) {
             // What follows the brackets applies to the type before what is inside them.
             let inner = self.skip_brackets()?;

@@ -63,15 +63,6 @@ impl Compiler {
                 .filter(|&end| self.tokens[end - 1].text == "}" && self.is_balanced(end));
             function.definition =
                 Definition::Written(self.defer_until(end.unwrap_or(self.context.end)));
-            if function.is_variadic
-                && !function.span.is_built_in()
-                && function.parameters.iter().any(|parameter| !parameter.name.is_empty())
-            {
-                return Err(Error::unsupported(
-                    function.span,
-                    "defining a function that takes `...`",
-                ));
-            }
         }
         function.extent = self.span_from(function.extent);
         Ok(function)

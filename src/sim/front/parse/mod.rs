@@ -16,6 +16,7 @@
 //! No syntax tree is built: each rule hands its parts to the checker, and gets a typed tree back.
 
 mod allocation;
+mod binding;
 mod class;
 mod cursor;
 mod declaration;

@@ -339,7 +339,10 @@ impl Compiler {
     fn at_nested_declarator(&self) -> bool {
         let after = crate::sim::front::outline::after_brackets(self.readable(), self.context.at);
         let next = after.and_then(|after| self.readable().get(after));
-        matches!(self.peek_at(1).text, "*" | "&")
-            && next.is_some_and(|next| matches!(next.text, "(" | "[" | "="))
+        let is_bracketed_name =
+            self.peek_at(2).text == ")" && next.is_some_and(|next| next.text == "=");
+        is_bracketed_name
+            || matches!(self.peek_at(1).text, "*" | "&")
+                && next.is_some_and(|next| matches!(next.text, "(" | "[" | "="))
     }
 }

@@ -43,10 +43,20 @@ impl Compiler {
         let kind = match found.shape {
             Shape::Function => TemplateKind::Function(found.parameters_at),
             Shape::Class if is_friend => return Ok(()),
+            Shape::Other if is_qualified && headers.is_empty() => {
+                return self.replay(declaration, Self::parse_outer_declaration);
+            }
+            Shape::Other if is_qualified => {
+                self.late_definitions
+                    .entry(found.name)
+                    .or_default()
+                    .push(LateDefinition { headers, declaration });
+                return Ok(());
+            }
             _ if is_qualified && self.tokens[found.name_at + 1].text != "<" => {
                 return Err(Error::unsupported(
                     start,
-                    "defining a template's data member or inner class outside it",
+                    "defining a template's inner class outside it",
                 ));
             }
             Shape::Class => TemplateKind::Class,

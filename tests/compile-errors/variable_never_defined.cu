@@ -1,0 +1,4 @@
+extern int width;
+int main() {
+    return width;
+}
