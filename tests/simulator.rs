@@ -121,3 +121,22 @@ fn a_program_has_its_arguments_input_files_and_exit_status() {
     run.says("simulator");
     assert_eq!(fs::read_to_string(home.path().join("kept.txt")).unwrap(), "42.5\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_an_endless_loop_on_either_side() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    for endless in ["spin<<<2, 64>>>();", "for (;;) {}"] {
+        let home = Home::new();
+        let main = format!("int main() {{ printf(\"!\"); fflush(stdout); {endless} }}");
+        home.write("loop.cu", format!("__global__ void spin() {{ for (;;) {{}} }}\n{main}"));
+        let mut command = home.command(&["run", "loop.cu"]);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        let kill = format!("kill -INT {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        Run::from(child.wait_with_output().unwrap()).exits(130).says("interrupted");
+    }
+}

@@ -4,12 +4,13 @@ use std::time::SystemTime;
 
 use super::random::Random;
 use super::stack::Value;
-use super::{Host, Run, Stop, scan};
-use crate::report::Kind;
+use super::{Host, Run, Stop, failed, scan};
+use crate::report::{Diagnostic, Kind};
 use crate::sim::bytecode::{Builtin, Scalar};
 use crate::sim::explain::{Fault, Point, names};
 use crate::sim::memory::{self, Identity, ObjectId, OriginKind, SET, Space};
 use crate::sim::outcome::AccessKind;
+use crate::system::interrupt;
 
 /// A request for this much would fail on a real machine too, so it fails in the ordinary way.
 const ABSURD_BYTES: u64 = 1 << 37;
@@ -85,7 +86,8 @@ impl Host<'_> {
             Builtin::Nanoseconds => self.nanoseconds(),
             Builtin::Exit => return Err(Stop::Exit(a as i32).into()),
             _ => match self.stdio(function, args)? {
-                Some(result) => result,
+                // Ctrl-C may have come while it waited for input.
+                Some(result) => interrupt::check().map(|()| result).map_err(failed)?,
                 None => self.cuda(function, args)?,
             },
         })
@@ -113,8 +115,7 @@ impl Host<'_> {
         match self.memory.allocate(bytes, mark, space, Identity::AllocatedAt(site)) {
             Ok(id) => Ok(memory::address_of(id)),
             Err(full) => {
-                let diagnostic =
-                    crate::report::Diagnostic::error(Kind::Unsupported, full.to_string());
+                let diagnostic = Diagnostic::error(Kind::Unsupported, full.to_string());
                 let help = "try the program at a smaller size: mistakes show just as well there";
                 Err(self.stop(diagnostic.at(program, site, "").help(help)))
             }

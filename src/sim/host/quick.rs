@@ -6,10 +6,11 @@
 //! general interpreter does that one instruction.
 
 use super::Host;
-use super::stack::{Value, WINDOW};
+use super::interpret::LONGEST_TURN;
+use super::stack::Value;
 use crate::sim::arithmetic;
 use crate::sim::bytecode::address::{self, Region};
-use crate::sim::bytecode::{BinaryOp, CompareOp, Function, Instr, Operand, Scalar};
+use crate::sim::bytecode::{BinaryOp, CompareOp, Function, Instr, Operand, Reg, Scalar};
 use crate::sim::memory::{self, SET, Store};
 
 /// The second operand is `b + constant`. When it is only a constant, `b` is the frame's spare
@@ -20,7 +21,7 @@ pub struct Quick {
     dst: u16,
     a: u16,
     b: u16,
-    /// A stride or a jump's target.
+    /// A subscript's stride and bound, or a jump's target and the length of the loop that it closes.
     extra: u32,
     bound: u32,
     constant: u64,
@@ -77,12 +78,8 @@ macro_rules! quick_operators {
                         (store, start + at)
                     }};
                 }
-                let mut next = code[pc];
                 loop {
-                    let quick = next;
-                    // Fetching ahead lets the processor overlap this instruction with the next.
-                    let Some(&following) = code.get(pc + 1) else { return pc };
-                    next = following;
+                    let quick = &code[pc];
                     let (a, b) = (registers[usize::from(quick.a)], registers[usize::from(quick.b)]);
                     if a.unset | b.unset != 0 {
                         return pc;
@@ -92,8 +89,8 @@ macro_rules! quick_operators {
                         Op::General => return pc,
                         Op::Move => b,
                         Op::Extend => Scalar::I32.extend(b),
-                        Op::Index if quick.bound != 0 && a >= quick.bound.into() => return pc,
-                        Op::Index => address::indexed(b, a, quick.extra),
+                        Op::Index if a >= quick.bound.into() => return pc,
+                        Op::Index => b.wrapping_add(a * u64::from(quick.extra)),
                         Op::JumpIfZero if a != 0 => {
                             pc += 1;
                             continue;
@@ -103,12 +100,10 @@ macro_rules! quick_operators {
                             continue;
                         }
                         Op::Jump | Op::JumpIfZero | Op::JumpUnlessZero => {
-                            // For a jump, the bound is the length of the loop that it closes.
                             if !budget.take(quick.bound.into()) {
                                 return pc;
                             }
                             pc = quick.extra as usize;
-                            next = code[pc];
                             continue;
                         }
                         $(Op::$binary => {
@@ -157,66 +152,73 @@ quick_operators! {
 
 /// One for each of the function's instructions.
 pub fn translate(function: &Function) -> Vec<Quick> {
-    let spare = function.registers.min(WINDOW as u32 - 1) as u16;
-    let general =
-        Quick { op: Op::General, dst: 0, a: spare, b: spare, extra: 0, bound: 0, constant: 0 };
-    let translate_one = |(pc, instr): (usize, &Instr)| {
-        let none = Operand::Reg(spare.into());
-        let jump = |target: u32| {
-            (target, (pc as u32 + 1).saturating_sub(target).min(super::interpret::LONGEST_TURN))
-        };
-        let (op, dst, a, b, offset, (extra, bound)) = match *instr {
-            Instr::Move { dst, src } => (Op::Move, dst, none, src, 0, (0, 0)),
-            Instr::Convert { from, to, dst, a } if !from.is_float() => match to {
-                Scalar::I64 | Scalar::U64 => (Op::Move, dst, none, a, 0, (0, 0)),
-                Scalar::I32 => (Op::Extend, dst, none, a, 0, (0, 0)),
-                _ => return None,
-            },
-            Instr::Binary { dst, a, b, .. } | Instr::Compare { dst, a, b, .. } => {
-                (Op::of(instr)?, dst, a, b, 0, (0, 0))
-            }
-            Instr::Index { dst, base, index, stride, bound } => {
-                (Op::Index, dst, index, base, 0, (stride, bound))
-            }
-            Instr::Load { dst, address, offset, .. } => {
-                (Op::of(instr)?, dst, none, address, offset, (0, 0))
-            }
-            Instr::Store { address, offset, value, .. } => {
-                (Op::of(instr)?, 0, value, address, offset, (0, 0))
-            }
-            Instr::Jump { target } => (Op::Jump, 0, none, none, 0, jump(target)),
-            Instr::Branch { condition, when, target } => (
-                if when { Op::JumpUnlessZero } else { Op::JumpIfZero },
-                0,
-                condition,
-                none,
-                0,
-                jump(target),
-            ),
-            _ => return None,
-        };
-        let a = match a {
-            Operand::Reg(reg) => reg as u16,
-            Operand::Const(0) => spare,
-            Operand::Const(_) => return None,
-        };
-        let (b, constant) = match b {
-            Operand::Reg(reg) => (reg as u16, u64::from(offset)),
-            Operand::Const(bits) => (spare, bits.wrapping_add(offset.into())),
-        };
-        Some(Quick { op, dst: dst as u16, a, b, extra, bound, constant })
-    };
-    let fits = u32::from(spare) == function.registers;
-    function
-        .code
-        .iter()
-        .enumerate()
-        .map(|instr| translate_one(instr).filter(|_| fits).unwrap_or(general))
-        .collect()
+    let spare = u16::try_from(function.registers);
+    let general = Quick::general(spare.unwrap_or(0));
+    let translated = function.code.iter().zip(0..).map(|(instr, pc)| general.translate(instr, pc));
+    translated.map(|quick| quick.filter(|_| spare.is_ok()).unwrap_or(general)).collect()
 }
 
 impl Quick {
+    /// Both operands start as the spare register.
+    fn general(spare: u16) -> Self {
+        Self { op: Op::General, dst: 0, a: spare, b: spare, extra: 0, bound: 0, constant: 0 }
+    }
+
     pub fn is_general(&self) -> bool {
         self.op == Op::General
+    }
+
+    fn translate(self, instr: &Instr, pc: u32) -> Option<Self> {
+        let giving = |op, dst: Reg| Self { op, dst: dst as u16, ..self };
+        let jump = |op, target: u32| {
+            let bound = (pc + 1).saturating_sub(target).min(LONGEST_TURN);
+            Self { op, extra: target, bound, ..self }
+        };
+        Some(match *instr {
+            Instr::Move { dst, src } => giving(Op::Move, dst).second(src, 0),
+            Instr::Convert { from, to, dst, a } if !from.is_float() => match to {
+                Scalar::I64 | Scalar::U64 => giving(Op::Move, dst).second(a, 0),
+                Scalar::I32 => giving(Op::Extend, dst).second(a, 0),
+                _ => return None,
+            },
+            Instr::Binary { dst, a, b, .. } | Instr::Compare { dst, a, b, .. } => {
+                giving(Op::of(instr)?, dst).first(a)?.second(b, 0)
+            }
+            Instr::Index { dst, base, index, stride, bound } => {
+                // Negative and wild subscripts are left to the general interpreter.
+                let near = (address::FAR / i64::from(stride.max(1))).min(i32::MAX.into()) as u32;
+                let bound = if bound == 0 { near } else { bound };
+                Self { extra: stride, bound, ..giving(Op::Index, dst) }
+                    .first(index)?
+                    .second(base, 0)
+            }
+            Instr::Load { dst, address, offset, .. } => {
+                giving(Op::of(instr)?, dst).second(address, offset)
+            }
+            Instr::Store { address, offset, value, .. } => {
+                Self { op: Op::of(instr)?, ..self }.first(value)?.second(address, offset)
+            }
+            Instr::Jump { target } => jump(Op::Jump, target),
+            Instr::Branch { condition, when, target } => {
+                jump(if when { Op::JumpUnlessZero } else { Op::JumpIfZero }, target)
+                    .first(condition)?
+            }
+            _ => return None,
+        })
+    }
+
+    fn first(self, operand: Operand) -> Option<Self> {
+        match operand {
+            Operand::Reg(reg) => Some(Self { a: reg as u16, ..self }),
+            Operand::Const(0) => Some(self),
+            Operand::Const(_) => None,
+        }
+    }
+
+    fn second(self, operand: Operand, offset: u32) -> Self {
+        match operand {
+            Operand::Reg(reg) => Self { b: reg as u16, constant: offset.into(), ..self },
+            Operand::Const(bits) => Self { constant: bits.wrapping_add(offset.into()), ..self },
+        }
     }
 }
