@@ -14,6 +14,8 @@ pub const DEVICE_CALL_DEPTH: u32 = 1024;
 
 /// All live allocations and globals, of host and device together.
 pub const MEMORY_BYTES: u64 = 2 << 30;
+/// The threads of one launch. More would take hours.
+pub const GRID_THREADS: u64 = 1 << 32;
 /// What the checks may use during one launch.
 pub const SHADOW_BYTES: usize = 4 << 30;
 pub const HOST_STACK_BYTES: usize = 256 << 20;

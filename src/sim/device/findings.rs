@@ -45,6 +45,8 @@ pub struct Findings {
     list: Vec<Finding>,
     index: FxHashMap<Key, usize>,
     pub has_error: bool,
+    /// Whether some threads never ran, so that the counts are only lower bounds.
+    pub is_cut_short: bool,
 }
 
 impl Findings {
@@ -117,8 +119,11 @@ impl Findings {
         });
         let left_out = self.list.len().saturating_sub(MOST_SHOWN) as u64;
         self.list.truncate(MOST_SHOWN);
-        let mut shown: Vec<_> =
-            self.list.into_iter().map(|finding| finding.counted(shape)).collect();
+        let mut shown: Vec<_> = self
+            .list
+            .into_iter()
+            .map(|finding| finding.counted(shape, self.is_cut_short))
+            .collect();
         if let Some(last) = shown.last_mut().filter(|_| left_out > 0) {
             last.notes
                 .push(format!("not shown: {} of this launch", counted(left_out, "more finding")));
@@ -128,11 +133,12 @@ impl Findings {
 }
 
 impl Finding {
-    fn counted(mut self, shape: LaunchShape) -> Diagnostic {
+    fn counted(mut self, shape: LaunchShape, is_cut_short: bool) -> Diagnostic {
         let count: u64 = self.threads.values().map(|lanes| u64::from(lanes.count_ones())).sum();
         let threads = match count {
             0 => return self.diagnostic,
             _ if (shape.grid, shape.block) == ([1; 3], [1; 3]) => return self.diagnostic,
+            _ if is_cut_short => format!("this happens in at least {}", counted(count, "thread")),
             1 => "1 thread does this".to_owned(),
             _ => format!("{count} threads do this"),
         };

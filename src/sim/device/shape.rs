@@ -47,7 +47,7 @@ pub fn describe(LaunchShape { grid, block, .. }: LaunchShape) -> String {
     }
 }
 
-/// Fails if a GPU would refuse the launch. `shared` is the kernel's static shared memory.
+/// Fails if a GPU would refuse the launch, or it is too large to simulate. `shared` is the kernel's static shared memory.
 pub fn check(
     kernel: &Kernel,
     shape: LaunchShape,
@@ -98,6 +98,12 @@ pub fn check(
         let help = "use smaller tiles; only dynamic shared memory can go past 48 KiB, after \
                     `cudaFuncSetAttribute`";
         return refuse(format!("{total} bytes of shared memory, but the limit is {limit}"), help);
+    }
+    if volume(shape.grid).saturating_mul(threads) > limits::GRID_THREADS {
+        let message =
+            format!("`{}` has too many threads to simulate: {}", kernel.name, describe(shape));
+        let help = "check how the number of blocks was computed, or try a smaller size";
+        return Err(Diagnostic::error(Kind::Unsupported, message).help(help));
     }
     Ok(())
 }

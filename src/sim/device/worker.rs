@@ -26,7 +26,8 @@ use crate::system::interrupt;
 
 /// How many instructions pass between looks at Ctrl-C and the limits.
 const STEPS_PER_CHECK: u64 = 1 << 14;
-/// A mistake often leads to an endless loop, so after one a block gets only this many steps.
+/// After a mistake the launch goes on only to count the threads that make it, and a mistake often
+/// leads to an endless loop. So a block then gets only this many steps, and the grid ten times that.
 const STEPS_AFTER_ERROR: u64 = 4_000_000;
 const SHADOW_PER_PAGE: usize = 2 * PAGE + PAGE / 4 * size_of::<Cell>();
 
@@ -189,7 +190,8 @@ impl<'a> Worker<'a> {
         if self.draft.page_count > limits::SHADOW_BYTES / SHADOW_PER_PAGE {
             return Err(self.outgrown(site));
         }
-        if self.findings.has_error && self.steps > STEPS_AFTER_ERROR {
+        if self.findings.has_error && self.steps.max(self.total_steps() / 10) > STEPS_AFTER_ERROR {
+            self.findings.is_cut_short = true;
             return Err(Halt::Stopped);
         }
         let Some(limit) = self.job.options.step_limit.filter(|&limit| self.steps > limit) else {
@@ -244,9 +246,13 @@ impl<'a> Worker<'a> {
 
     /// Appends the results of later blocks, unless they depended on these or these on them.
     pub fn absorb(&mut self, later: Self) -> bool {
-        if self.draft.clashes_with(&later.draft) {
+        let steps = self.total_steps() + later.total_steps();
+        // One core would have stopped early, and the report has to be the same as its would be.
+        let has_error = self.findings.has_error || later.findings.has_error;
+        if has_error && steps / 10 > STEPS_AFTER_ERROR || self.draft.clashes_with(&later.draft) {
             return false;
         }
+        self.earlier_steps = steps;
         self.draft.absorb(later.draft);
         self.findings.absorb(later.findings);
         self.tally.absorb(later.tally);

@@ -192,7 +192,7 @@ impl Scene<'_> {
             )
         } else if subject.is_variable {
             format!("make {} large enough, or keep the index within it", subject.quoted())
-        } else if subject.bytes % subject.element_size != 0
+        } else if !subject.bytes.is_multiple_of(subject.element_size)
             || subject.index(offset) as u64 >= 2 * subject.elements() && !self.on_device
         {
             "sizes are in bytes: check that the allocation multiplies by `sizeof`".to_owned()

@@ -114,10 +114,12 @@ impl<'a> Host<'a> {
         let requested = self.cuda.shared_limits.get(&kernel.function);
         let allowed = requested.map_or(0, |bytes| bytes + program.shared_bytes(kernel));
         if let Err(refusal) = job.check_shape(allowed.max(limits::SHARED_BYTES)) {
+            let refusal = refusal.at(program, self.site(), "");
+            if !refusal.is_finding() {
+                return Err(self.stop(refusal));
+            }
             self.cuda.last_error = INVALID_CONFIGURATION;
-            return Ok(
-                self.refuse_call(refusal.at(program, self.site(), ""), INVALID_CONFIGURATION)
-            );
+            return Ok(self.refuse_call(refusal, INVALID_CONFIGURATION));
         }
         // Whatever was printed so far should not wait for a long kernel.
         self.files.flush().map_err(failed)?;

@@ -124,7 +124,11 @@ impl<'a> Files<'a> {
                 let file = self.stream(handle).and_then(|stream| stream.file.as_mut());
                 Ok(file.is_some_and(|file| {
                     // Seeking drops what was read ahead.
-                    (file.buffer().is_empty() || file.seek(SeekFrom::Current(0)).is_ok())
+                    (file.buffer().is_empty()
+                        || file
+                            .stream_position()
+                            .and_then(|at| file.seek(SeekFrom::Start(at)))
+                            .is_ok())
                         && file.get_mut().write_all(text).is_ok()
                 }))
             }
