@@ -1,0 +1,4 @@
+// The median of an array of times.
+fn middle(times) {
+    times[0]
+}
