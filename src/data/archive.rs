@@ -14,7 +14,8 @@ const MOST_BYTES: u64 = 4 << 30;
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
 
-/// Undoes gzip or xz. A web server sometimes compresses a `.gz` file once more, so this looks twice.
+/// Undoes gzip or xz. A web server sometimes compresses a `.gz` file once more, so this looks
+/// twice.
 pub fn decompress(mut bytes: Vec<u8>, path: &str) -> Result<Vec<u8>> {
     for _ in 0..2 {
         if bytes.starts_with(GZIP_MAGIC) {

@@ -79,7 +79,8 @@ impl Split {
 pub struct Column {
     /// The shape of one row as it is stored. Empty for a label.
     pub shape: Vec<usize>,
-    /// Rows are pictures, stored as [height, width, channels] and shown as [channels, height, width].
+    /// Rows are pictures, stored as [height, width, channels] and shown as [channels, height,
+    /// width].
     pub channels_last: bool,
     pub values: Values,
 }

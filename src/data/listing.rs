@@ -38,11 +38,15 @@ pub fn list(store: &Store) -> Table {
         table.row([name, about.to_owned(), source, train, test]);
     }
     table.notes = faults;
-    table.note("`learn data fetch NAME` downloads a full set; `learn data import PATH --as NAME` takes one that you have.");
+    table.note(
+        "`learn data fetch NAME` downloads a full set; `learn data import PATH --as NAME` \
+         takes one that you have.",
+    );
     table
 }
 
-/// One line on a set: `mnist (sample): 10000 training and 2000 test examples of shape [1, 28, 28] in 10 classes`.
+/// One line on a set: `mnist (sample): 10000 training and 2000 test examples of shape [1, 28, 28]
+/// in 10 classes`.
 pub fn summary(dataset: &Dataset) -> String {
     let Dataset { name, source, train, validation, test, .. } = dataset;
     let source = match source {

@@ -25,12 +25,15 @@ macro_rules! gzipped {
 /// The four IDX files in a folder of `assets/data`.
 macro_rules! embedded {
     ($folder:literal) => {
-        embedded!($folder: "train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1")
+        embedded!($folder: "train-images-idx3", "train-labels-idx1",
+                           "t10k-images-idx3", "t10k-labels-idx1")
     };
     ($folder:literal: $($name:literal),*) => {
         Files::new($folder, vec![$(Member::in_memory(
             concat!($name, "-ubyte.gz"),
-            &include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/data/", $folder, "/", $name, "-ubyte.gz"))[..],
+            &include_bytes!(concat!(
+                env!("CARGO_MANIFEST_DIR"), "/assets/data/", $folder, "/", $name, "-ubyte.gz"
+            ))[..],
         )),*])
     };
 }
@@ -153,7 +156,8 @@ fn read(files: &Files, shape: [usize; 3], classes: Classes) -> Result<Dataset> {
     let found = dataset.train.columns[0].shown_shape();
     ensure!(
         found == shape,
-        "the examples in {origin} have shape {found:?}, but this set's have shape {shape:?}; {ADVICE}"
+        "the examples in {origin} have shape {found:?}, but this set's have shape {shape:?}; \
+         {ADVICE}"
     );
     // Classes that are named by a digit, or by this set's own names, go to their usual places.
     let place = |name: &String| {
@@ -179,7 +183,8 @@ fn read(files: &Files, shape: [usize; 3], classes: Classes) -> Result<Dataset> {
     Ok(dataset)
 }
 
-/// MNIST and Fashion-MNIST have the same file names and the same shape, so they are easily mixed up.
+/// MNIST and Fashion-MNIST have the same file names and the same shape, so they are easily mixed
+/// up.
 fn unless_it_is(other: &str, dataset: Dataset) -> Result<Dataset> {
     let first_picture = |dataset: &Dataset| dataset.train.columns[0].gather([0]);
     let is_other =

@@ -52,7 +52,8 @@ impl Split {
 }
 
 impl Dataset {
-    /// Shifts and scales each input to mean 0 and deviation 1, going by the training examples alone.
+    /// Shifts and scales each input to mean 0 and deviation 1, going by the training examples
+    /// alone.
     pub fn standardized(&self) -> Result<Self> {
         let inputs = self.train.columns.first().filter(|inputs| inputs.shape.len() == 1);
         let Some(inputs) = inputs.filter(|_| self.train.len > 0 && self.vocabularies.is_empty())

@@ -18,5 +18,6 @@ extern "C" __global__ void augment(float* __restrict__ out, const float* __restr
     // A mirror is its own inverse, wherever it stands.
     int from_x = flip ? width - 1 - x + across : x + (undo ? -across : across);
     bool inside = from_y >= 0 && from_y < height && from_x >= 0 && from_x < width;
-    out[i] = inside ? in[((image * height + from_y) * width + from_x) * channels + i % channels] : 0.0f;
+    int from = (image * height + from_y) * width + from_x;
+    out[i] = inside ? in[from * channels + i % channels] : 0.0f;
 }

@@ -48,7 +48,9 @@ struct Channel {
     __device__ float output(float x) const { return standard(x) * weight + bias; }
 
     // The gradient before ReLU, given the one after it.
-    __device__ float passed(float x, float dy) const { return relu && output(x) <= 0.0f ? 0.0f : dy; }
+    __device__ float passed(float x, float dy) const {
+        return relu && output(x) <= 0.0f ? 0.0f : dy;
+    }
 };
 
 __device__ Channel my_channel(const float* statistics, const float* weight, const float* bias,
@@ -74,8 +76,8 @@ extern "C" __global__ void normalize(float* __restrict__ y, const float* __restr
 // The two sums are the gradients of the bias and of the weight.
 extern "C" __global__ void gradient_sums(float* __restrict__ parts, const float* __restrict__ dy,
                                          const float* __restrict__ x, const float* statistics,
-                                         const float* weight, const float* bias, bool relu, int rows,
-                                         int channels) {
+                                         const float* weight, const float* bias, bool relu,
+                                         int rows, int channels) {
     float sum = 0.0f, weighted = 0.0f;
     if (my_column() < channels) {
         Channel channel = my_channel(statistics, weight, bias, relu, channels);

@@ -37,7 +37,8 @@ struct Expanded {
         int line = e.out_width.quotient(pixel);
         int x = e.out_width.remainder(pixel) * e.stride_x + e.start_x;
         int y = e.out_height.remainder(line) * e.stride_y + e.start_y;
-        int corner = ((e.out_height.quotient(line) * e.height + y) * e.width + x) * e.channels.value;
+        int image = e.out_height.quotient(line);
+        int corner = ((image * e.height + y) * e.width + x) * e.channels.value;
 
         int tap = e.channels.quotient(column);
         int down = e.kernel_width.quotient(tap) * e.direction;

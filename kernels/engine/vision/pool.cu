@@ -11,7 +11,8 @@ extern "C" __global__ void pool(float* __restrict__ y, float* __restrict__ winne
     Axis down = window.down, across = window.across;
     int channel = i % window.channels, pixel = i / window.channels;
     int line = pixel / across.out_size, image = line / down.out_size;
-    int top = down.source(line % down.out_size, 0), left = across.source(pixel % across.out_size, 0);
+    int top = down.source(line % down.out_size, 0);
+    int left = across.source(pixel % across.out_size, 0);
 
     float sum = 0.0f, best = relu ? 0.0f : -infinity();
     int winner = -1;

@@ -92,10 +92,11 @@ struct Tiling {
     static const int THREADS = ROWS / WARP_ROWS * WARPS_ACROSS * 32;
 
     // Adds the steps from `first` up to `end` to out.start(column), and hands each pair of
-    // neighbouring results to out.store. The block's place in the result is (blockIdx.x, blockIdx.y).
+    // neighbouring results to out.store. The block's place in the result is (blockIdx.x,
+    // blockIdx.y).
     template <bool A_BY_LINE, bool B_BY_LINE, class A, class B, class Out>
-    static __device__ __forceinline__ void product(const Out& out, const A& a, const B& b, int first,
-                                                   int end) {
+    static __device__ __forceinline__ void product(const Out& out, const A& a, const B& b,
+                                                   int first, int end) {
         struct Stage {
             Slice<ROWS, A_BY_LINE> a;
             Slice<COLUMNS, B_BY_LINE> b;
@@ -150,7 +151,8 @@ struct Tiling {
 
     template <class A, class B>
     static __device__ __forceinline__ void multiply(
-        float (&sums)[WARP_ROWS / 16][WARP_COLUMNS / 8][4], const A& a, const B& b, int top, int left) {
+        float (&sums)[WARP_ROWS / 16][WARP_COLUMNS / 8][4], const A& a, const B& b, int top,
+        int left) {
 #pragma unroll
         for (int step = 0; step < DEPTH; step += 8) {
             unsigned a_parts[WARP_ROWS / 16][4], b_parts[WARP_COLUMNS / 16][4];

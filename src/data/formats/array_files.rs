@@ -32,7 +32,8 @@ pub fn read(files: &Files, _: &ReadOptions) -> Result<Option<Dataset>> {
                 let (examples, labelled) = (inputs.rows(), labels.rows());
                 ensure!(
                     examples == labelled,
-                    "the counts disagree: {inputs_path} has {examples} images, but {labels_path} has {labelled} labels"
+                    "the counts disagree: {inputs_path} has {examples} images, but \
+                     {labels_path} has {labelled} labels"
                 );
                 Split::new(vec![inputs, labels])?
             }

@@ -16,8 +16,8 @@ pub fn parse(bytes: &[u8]) -> Result<Array> {
         [0, 0, 0x0d, rank @ 1..=4] => (">f4", rank),
         [0, 0, 0x0e, rank @ 1..=4] => (">f8", rank),
         _ => bail!(
-            "it has the wrong magic number, {:#010x}; IDX pictures begin with 0x00000803 and labels \
-             with 0x00000801",
+            "it has the wrong magic number, {:#010x}; IDX pictures begin with 0x00000803 and \
+             labels with 0x00000801",
             u32::from_be_bytes(*magic)
         ),
     };

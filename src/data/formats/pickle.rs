@@ -1,7 +1,8 @@
 //! Python's pickles, read as data only.
 //!
 //! A pickle is a program for a small stack machine, and Python would call any function that it
-//! names. Here a call is merely written down, and only the calls that build NumPy arrays are let in.
+//! names. Here a call is merely written down, and only the calls that build NumPy arrays are let
+//! in.
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;

@@ -27,7 +27,8 @@ pub fn register(library: &mut Library) {
     );
     library.function(
         "max_pool2d(size, options?)",
-        "A layer that keeps the largest value in each window. Options: `stride` (the size) and `padding`.",
+        "A layer that keeps the largest value in each window. Options: `stride` (the size) and \
+         `padding`.",
         "layer = max_pool2d(2);  layer(randn(1, 3, 32, 32)).shape",
         |call| pool(call, 0, Pooling::Max),
     );

@@ -28,8 +28,9 @@ impl RunningStatistics {
 }
 
 impl Tensor {
-    /// Brings each channel (axis 1) to mean 0 and variance 1, scales and shifts it, and applies ReLU
-    /// if asked. While `training` it goes by the batch and updates `running`; otherwise by `running`.
+    /// Brings each channel (axis 1) to mean 0 and variance 1, scales and shifts it, and applies
+    /// ReLU if asked. While `training` it goes by the batch and updates `running`; otherwise by
+    /// `running`.
     pub fn batch_norm(
         &self,
         weight: &Self,

@@ -106,7 +106,8 @@ impl Frame {
         self.down.stops * self.across.stops
     }
 
-    /// A row of zeros for each task. Pictures always land on the same places, so the rest stays zero.
+    /// A row of zeros for each task. Pictures always land on the same places, so the rest stays
+    /// zero.
     fn blanks(&self, tasks: usize) -> Result<Tensor> {
         Tensor::zeros(&[tasks, self.group, self.down.length, self.across.length, self.channels])
     }

@@ -11,7 +11,8 @@ use crate::tensor::{Device, Tensor, cpu};
 const PIECE: usize = if cfg!(test) { 1 << 10 } else { 1 << 25 };
 
 impl Tensor {
-    /// PyTorch's `unfold`: `[images, values in a window, places]`, a window's values in each column.
+    /// PyTorch's `unfold`: `[images, values in a window, places]`, a window's values in each
+    /// column.
     pub fn unfold(&self, kernel: [usize; 2], sliding: Sliding) -> Result<Self> {
         let window = Window::new("unfold", self, kernel, sliding)?;
         let rows =

@@ -1,8 +1,8 @@
 //! Operations on pictures.
 //!
 //! Shapes are PyTorch's: `[images, channels, height, width]` for pictures and
-//! `[filters, channels, height, width]` for weights. In memory the channels come last, because every
-//! inner loop here runs along them. A tensor that arrives laid out otherwise is copied once.
+//! `[filters, channels, height, width]` for weights. In memory the channels come last, because
+//! every inner loop here runs along them. A tensor that arrives laid out otherwise is copied once.
 
 mod augment;
 mod batch_norm;

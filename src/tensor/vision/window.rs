@@ -70,7 +70,8 @@ impl Window {
         );
         ensure!(
             kernel[0] <= height + 2 * padding[0] && kernel[1] <= width + 2 * padding[1],
-            "{operation} cannot fit its {}×{} window on pictures of {height}×{width} (shape {shape:?})",
+            "{operation} cannot fit its {}×{} window on pictures of {height}×{width} (shape \
+             {shape:?})",
             kernel[0],
             kernel[1]
         );

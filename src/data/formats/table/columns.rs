@@ -174,7 +174,8 @@ impl Tables<'_> {
         let grid = &self.0[0].1;
         ensure!(
             !many || names.len() * 2 <= self.cells(column).count(),
-            "in {}, nearly every row has its own `{}`, so that is not a class; name the label column with the `label` option",
+            "in {}, nearly every row has its own `{}`, so that is not a class; name the label \
+             column with the `label` option",
             grid.path,
             grid.headings[column]
         );
@@ -204,7 +205,8 @@ impl Tables<'_> {
             // Semicolons are what spreadsheets use where the point groups thousands.
             (None, None, Some(cell)) if cell.text.contains(',') || cell.grid.separator == b';' => {
                 bail!(
-                    "{}: `{}` could have a decimal mark or a thousands mark; set the `decimal` option to `.` or `,`",
+                    "{}: `{}` could have a decimal mark or a thousands mark; set the `decimal` \
+                     option to `.` or `,`",
                     cell.place(),
                     cell.text
                 )

@@ -52,7 +52,8 @@ impl Categories {
     }
 }
 
-/// What spellings of one value have in common. A single letter keeps its case, which may be the point.
+/// What spellings of one value have in common. A single letter keeps its case, which may be the
+/// point.
 fn essence(cell: &str, decimal: char) -> String {
     match number::parse(cell, decimal) {
         Some(value) => value.to_string(),

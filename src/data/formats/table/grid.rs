@@ -156,7 +156,8 @@ impl Grid {
         let usual = most_common(rows.iter().map(Row::width));
         ensure!(
             usual > 1,
-            "it has one column, but a table needs inputs and labels, separated by commas, semicolons or tabs"
+            "it has one column, but a table needs inputs and labels, separated by commas, \
+             semicolons or tabs"
         );
         let above: Vec<Row> = rows.drain(..first_data_row(&rows, usual)).collect();
         // Of titles, group names, headings and units, the headings fill the most cells.
@@ -203,7 +204,8 @@ impl Grid {
             let (line, found) = (header.line, header.cells.len());
             ensure!(
                 found >= usual,
-                "line {line} has {found} headings, but the rows have {usual} cells; put quotes round a cell that holds the separator"
+                "line {line} has {found} headings, but the rows have {usual} cells; put quotes \
+                 round a cell that holds the separator"
             );
             // A file that was glued together from several repeats its header.
             rows.retain(|row| {
