@@ -1,6 +1,6 @@
 // picture and out are [height][width]; filter is [3][3].
-__global__ void convolve(const float* picture, const float* filter, float* out,
-                         int height, int width) {
+__global__ void convolve(const float* picture, const float* filter,
+                         float* out, int height, int width) {
     int x = blockIdx.x * blockDim.x + threadIdx.x;
     int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= width || y >= height) return;

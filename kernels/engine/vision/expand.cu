@@ -7,17 +7,17 @@ extern "C" __global__ void expand(float* __restrict__ rows, const float* __restr
                                   Window window, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
-    int taps = window.down.kernel * window.across.kernel;
+    Axis down = window.down, across = window.across;
+    int taps = down.kernel * across.kernel;  // a tap is one place in the filter
     int channel = i % window.channels;
     int tap = i / window.channels % taps;
     int pixel = i / window.channels / taps;
-    int line = pixel / window.across.out_size;
+    int line = pixel / across.out_size, image = line / down.out_size;
 
-    int x = window.across.source(pixel % window.across.out_size, tap % window.across.kernel);
-    int y = window.down.source(line % window.down.out_size, tap / window.across.kernel);
-    bool inside = window.down.holds(y) && window.across.holds(x);
-    int image = line / window.down.out_size;
-    rows[i] = inside ? pictures[window.input_index(image, y, x, channel)] : 0.0f;
+    int x = across.source(pixel % across.out_size, tap % across.kernel);
+    int y = down.source(line % down.out_size, tap / across.kernel);
+    int from = window.input_index(image, y, x, channel);
+    rows[i] = down.holds(y) && across.holds(x) ? pictures[from] : 0.0f;
 }
 
 // The gradient of `expand`. A value was copied into several rows, so its gradient is their sum.
