@@ -1,0 +1,15 @@
+// One step of the heat equation. The grid of threads covers the plate, and may overhang it.
+__global__ void heat(const float* in, float* out, int rows, int columns, float rate) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x;
+    int row = blockIdx.y * blockDim.y + threadIdx.y;
+
+    if (row >= rows || column >= columns) return;
+    int i = row * columns + column;
+    float around = 0;
+    if (row > 0) around += in[i - columns];
+    if (row < rows - 1) around += in[i + columns];
+    if (column > 0) around += in[i - 1];
+    if (column < columns - 1) around += in[i + 1];
+    float here = in[i];
+    out[i] = here + rate * (around - 4 * here);
+}
