@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::window::{Sliding, Window};
+use super::window::{Axis, Sliding, Window};
 use crate::cuda::LaunchShape;
 use crate::tensor::{Device, Tensor, cpu};
 
@@ -38,6 +38,16 @@ impl Tensor {
                 relu,
             ),
             (Device::Cpu, None) => average(window, &mut y.values_mut()?, &x.values()?),
+            (Device::Cuda(gpu), Some(winners)) if is_halving(window, x.address(&gpu)?) => {
+                let (width, quads, count) =
+                    (window.across.out_size, window.channels / 4, count / 4);
+                gpu.launch_each(
+                    "vision/halve",
+                    "halve",
+                    count,
+                    &[&y, winners, &x, &relu, &width, &quads, &count],
+                )?;
+            }
             (Device::Cuda(gpu), _) => {
                 gpu.launch_each(
                     "vision/pool",
@@ -51,6 +61,16 @@ impl Tensor {
             to.give(0, || gradient(window, &grad.by_pixel()?, winners.as_ref())?.by_channel())
         }))
     }
+}
+
+/// Whether the faster kernels of `halve.cu` can do this max pooling, reading from `address`.
+fn is_halving(window: Window, address: u64) -> bool {
+    let halves =
+        |axis: Axis| (axis.kernel, axis.stride, axis.padding, axis.size % 2) == (2, 2, 0, 0);
+    halves(window.down)
+        && halves(window.across)
+        && window.channels.is_multiple_of(4)
+        && address.is_multiple_of(16)
 }
 
 fn largest(window: Window, y: &mut [f32], winners: &mut [f32], x: &[f32], relu: bool) {
@@ -140,6 +160,15 @@ fn gradient(window: Window, dy: &Tensor, winners: Option<&Tensor>) -> Result<Ten
                     }
                 },
             );
+        }
+        Device::Cuda(gpu) if winners.is_some() && is_halving(window, dy.address(&gpu)?) => {
+            let (width, quads, count) = (window.across.out_size, channels / 4, dy.numel() / 4);
+            gpu.launch_each(
+                "vision/halve",
+                "halve_gradient",
+                count,
+                &[&dx, dy, &winners, &width, &quads, &count],
+            )?;
         }
         Device::Cuda(gpu) => {
             let pixels = dx.numel() / channels;

@@ -205,6 +205,8 @@ fn pooling_has_the_right_gradients() -> Result<()> {
                 t[0].pool2d(pooling, kernel, sliding)
             })?;
         }
+        let halved = |t: &[Tensor]| t[0].pool2d(pooling, [2, 2], sliding(2, 0));
+        check_gradients(&[spread_out(&[2, 8, 2, 4])?], halved)?;
     }
     // A tie has one winner.
     let x = Tensor::ones(&[1, 1, 2, 2])?.param()?;
