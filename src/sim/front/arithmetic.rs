@@ -20,7 +20,7 @@ pub fn unary(op: UnaryOp, ty: Scalar, a: u64) -> Option<u64> {
         UnaryOp::Negate if ty.is_float() => from_float(ty, -to_float(ty, a)),
         UnaryOp::Abs if ty.is_float() => from_float(ty, to_float(ty, a).abs()),
         UnaryOp::Negate => ty.extend(a.wrapping_neg()),
-        UnaryOp::Abs => ty.extend(number(ty, a).abs() as u64),
+        UnaryOp::Abs => ty.extend(number(ty, a).unsigned_abs() as u64),
         UnaryOp::Not => ty.extend(!a),
         UnaryOp::Reinterpret => ty.extend(a),
         _ => return None,

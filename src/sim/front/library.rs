@@ -125,10 +125,9 @@ fn build() -> Result<Library> {
     let mut sources = Sources::default();
     let mut preprocessor = Preprocessor::new(&mut sources, Macros::default(), None);
     FOR_BOTH_SIDES.iter().try_for_each(|text| preprocessor.read_built_in(text))?;
-    let mut tokens = preprocessor.take_output();
-    let host_start = tokens.len();
+    let host_start = preprocessor.output.len();
     FOR_THE_HOST.iter().try_for_each(|text| preprocessor.read_built_in(text))?;
-    tokens.extend(preprocessor.take_output());
+    let tokens = preprocessor.take_output();
     let mut root = Namespace::default();
     root.outline(&tokens, 0)?;
     Ok(Library { tokens, host_start, macros: preprocessor.macros.own(), root })

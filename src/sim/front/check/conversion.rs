@@ -126,6 +126,7 @@ impl Compiler {
         if let ([item], Some(_)) = (items, to.scalar()) {
             return self.rank(&item.value, to, true);
         }
+        self.spend(100 + items.len())?;
         let attempt = self.unevaluated(|this| this.initialize(to, list.clone()));
         let is_class = to.record().is_some() && self.initializer_list_element(to).is_none();
         let level = if is_class { Level::UserDefined } else { Level::Exact };

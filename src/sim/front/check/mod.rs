@@ -58,6 +58,9 @@ pub struct Compiler {
     pub wanted: VecDeque<FunctionId>,
     /// Member functions written inside a class, whose bodies wait for its end.
     pub inline_members: Vec<FunctionId>,
+    /// What a `decltype` or a template with its arguments stands for, and where it ends. The parser
+    /// looks ahead at each of them, which would otherwise multiply with every level of nesting.
+    pub names_read: FxHashMap<(usize, ScopeId, Option<usize>), (Entity, usize)>,
     pub startup: Vec<Stmt>,
     pub strings: FxHashMap<Vec<u8>, GlobalId>,
     pub virtual_tables: FxHashMap<RecordId, GlobalId>,
@@ -116,7 +119,7 @@ impl Compiler {
         global.usings.push(Self::BUILT_IN);
         Self {
             unit,
-            tokens: [&library.tokens, own].concat().into(),
+            tokens: library.tokens.iter().chain(own).copied().collect(),
             library,
             context: Context {
                 at: 0,
@@ -138,6 +141,7 @@ impl Compiler {
             function_instances: FxHashMap::default(),
             wanted: VecDeque::new(),
             inline_members: Vec::new(),
+            names_read: FxHashMap::default(),
             startup: Vec::new(),
             strings: FxHashMap::default(),
             virtual_tables: FxHashMap::default(),

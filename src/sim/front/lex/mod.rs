@@ -19,7 +19,7 @@ const PUNCTUATION: [&str; 52] = [
 
 pub fn tokenize(text: &str, file: u32) -> Result<Vec<Token>> {
     let mut lexer = Lexer { text, file, at: 0 };
-    let mut tokens = Vec::with_capacity(text.len() / 4);
+    let mut tokens = Vec::new();
     loop {
         let (follows_space, crossed_line) = lexer.skip_blanks()?;
         if lexer.at == text.len() {
@@ -138,14 +138,17 @@ impl<'a> Lexer<'a> {
         let (start, rest) = (self.at, self.rest());
         let first = self.peek().unwrap_or_default();
         let starts_fraction = first == '.' && rest[1..].starts_with(|c: char| c.is_ascii_digit());
-        let mut spelling = String::new();
+        let mut spelling = String::with_capacity(32);
         let kind = if first.is_ascii_digit() || starts_fraction {
             self.number(&mut spelling)
         } else if is_word_part(first) {
             self.word(&mut spelling)
         } else if matches!(first, '"' | '\'') {
             self.quoted(first, &mut spelling)
-        } else if let Some(mark) = PUNCTUATION.iter().find(|mark| rest.starts_with(**mark)) {
+        } else if let Some(mark) = PUNCTUATION
+            .iter()
+            .find(|mark| mark.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**mark))
+        {
             self.at += mark.len();
             let kind = if *mark == "\\" { TokenKind::Stray } else { TokenKind::Punctuation };
             return Token::new(kind, mark, self.span_from(start));

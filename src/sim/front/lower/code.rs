@@ -2,6 +2,7 @@
 
 use super::place::Value;
 use crate::sim::bytecode::{self, Instr, Operand, Reg};
+use crate::sim::front::limits;
 use crate::sim::front::source::Span;
 
 /// A place in the code that jumps can name before it is known.
@@ -53,6 +54,11 @@ impl Code {
 
     pub fn span(&self, span: Span) -> bytecode::Span {
         module_span(self.blamed(span), self.built_in_file)
+    }
+
+    /// Whether the function alone is past the limit, so that going on is of no use.
+    pub fn is_too_long(&self) -> bool {
+        self.instructions.len() + self.targets.len() / 8 > limits::INSTRUCTIONS
     }
 
     pub fn register(&mut self) -> Reg {

@@ -105,8 +105,8 @@ struct Lowered {
     callees: Vec<(FunctionId, Span)>,
 }
 
-/// `built_in_file` is the module's number for the built-in headers.
-fn lower_function(summaries: &Summaries, id: FunctionId, built_in_file: u32) -> Lowered {
+/// `built_in_file` is the module's number for the built-in headers. `None` if the code is too long.
+fn lower_function(summaries: &Summaries, id: FunctionId, built_in_file: u32) -> Option<Lowered> {
     let (unit, mut slots) = (summaries.unit, Slots::default());
     let function = &unit[id];
     let returns_struct = function.result.record().is_some();
@@ -133,13 +133,16 @@ fn lower_function(summaries: &Summaries, id: FunctionId, built_in_file: u32) -> 
         }
         lowering.whole_body((Reg::from(returns_struct)..arguments).map(Value::Temporary).collect());
         let Lowering { code, callees, .. } = lowering;
+        if code.is_too_long() {
+            return None;
+        }
         if slots.variables.len() as u32 == known_slots {
             let function = bytecode::Function {
                 name: unit.function_name(id),
                 slots: slots.variables,
                 ..code.finish()
             };
-            return Lowered { function, callees };
+            return Some(Lowered { function, callees });
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::report::SourceText;
 use crate::sim::bytecode::{
     self, Element, File, Instr, Kernel, KernelTemplate, Module, ParameterKind, Scalar,
 };
+use crate::sim::front::limits;
 use crate::sim::front::prelude::*;
 use crate::sim::front::source::Sources;
 use crate::sim::front::unit::Parameter;
@@ -67,11 +68,22 @@ fn lower_functions(compiler: &Compiler, built_in_file: u32) -> Result<Vec<byteco
     let mut waiting: Vec<FunctionId> =
         (0..unit.functions.len()).map(FunctionId).filter(is_root).collect();
     let mut lowered = vec![None; unit.functions.len()];
+    let mut room = limits::INSTRUCTIONS;
     while let Some(id) = waiting.pop() {
         if lowered[id.0].is_some() {
             continue;
         }
-        let Lowered { function, callees } = lower_function(&summaries, id, built_in_file);
+        let fitting = lower_function(&summaries, id, built_in_file)
+            .filter(|it| it.function.code.len() <= room);
+        let Some(Lowered { function, callees }) = fitting else {
+            let error = Error::limit(
+                unit[id].span,
+                "the program makes too many instructions",
+                limits::INSTRUCTIONS,
+            );
+            return Err(compiler.blame_users(error, id));
+        };
+        room -= function.code.len();
         lowered[id.0] = Some(function);
         for (callee, span) in callees {
             if !can_run(&unit[callee]) {

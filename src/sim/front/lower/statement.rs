@@ -23,6 +23,9 @@ impl<'a> Lowering<'a> {
 
     /// Runs the cleanups beyond the first `pending`, for one way out. They stay due for the others.
     pub fn unwind(&mut self, pending: usize) {
+        if self.code.is_too_long() {
+            return;
+        }
         for index in (pending..self.cleanups.len()).rev() {
             let (Cleanup { action, guards }, skip) =
                 (self.cleanups[index].clone(), self.code.target());

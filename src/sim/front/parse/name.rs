@@ -49,7 +49,8 @@ impl Compiler {
         };
         match first.text {
             "decltype" => {
-                found.entity = Some(Entity::Type(self.parse_decltype()?));
+                found.entity =
+                    Some(self.read_once(|this| this.parse_decltype().map(Entity::Type))?);
                 return Ok(found);
             }
             "operator" => (found.name, found.converts_to) = self.parse_operator_name()?,
@@ -102,12 +103,23 @@ impl Compiler {
             _ => None,
         };
         match template.filter(|_| self.at("<")) {
-            Some(template) => {
-                let arguments = self.parse_template_arguments()?;
-                self.apply_template(template, arguments, self.span_from(found.span))
-            }
+            Some(template) => self.read_once(|this| {
+                let arguments = this.parse_template_arguments()?;
+                this.apply_template(template, arguments, this.span_from(found.span))
+            }),
             None => Ok(entity),
         }
+    }
+
+    fn read_once(&mut self, read: impl FnOnce(&mut Self) -> Result<Entity>) -> Result<Entity> {
+        let key = (self.context.at, self.context.scope, self.context.pack_index);
+        if let Some((entity, end)) = self.names_read.get(&key) {
+            self.context.at = *end;
+            return Ok(entity.clone());
+        }
+        let entity = read(self)?;
+        self.names_read.insert(key, (entity.clone(), self.context.at));
+        Ok(entity)
     }
 
     pub fn scope_named(&mut self, found: Lookup) -> Result<ScopeId> {

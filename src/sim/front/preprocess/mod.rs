@@ -31,7 +31,7 @@ pub struct Preprocessor<'a> {
     read_only_once: FxHashSet<PathBuf>,
     /// Text since the last change to the macros, not yet expanded.
     waiting: Vec<Token>,
-    output: Vec<Token>,
+    pub output: Vec<Token>,
     bytes_read: usize,
     tokens_made: usize,
     counter: usize,
@@ -88,7 +88,8 @@ impl<'a> Preprocessor<'a> {
             match line {
                 [hash] if hash.text == "#" => {}
                 [hash, name, rest @ ..] if hash.text == "#" => {
-                    if !self.conditional(name, rest, &mut conditionals)? && is_active {
+                    let is_conditional = self.conditional(name, rest, &mut conditionals)?;
+                    if is_active && !is_conditional {
                         self.directive(name, rest)?;
                     }
                 }

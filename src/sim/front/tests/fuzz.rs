@@ -100,10 +100,10 @@ fn damaged_programs_never_crash_the_compiler() {
         let text = damage(&originals[weights[random.usize(..weights.len())]], &mut random);
         match std::panic::catch_unwind(|| compile("damaged.cu", &text).err()) {
             Ok(Some(error))
-                if !error
+                if error
                     .labels
                     .first()
-                    .is_some_and(|label| label.source.text.get(label.bytes.clone()).is_some()) =>
+                    .is_none_or(|label| label.source.text.get(label.bytes.clone()).is_none()) =>
             {
                 crashes.push(format!("seed {seed} has no place: {error}"));
             }

@@ -54,6 +54,15 @@ fn long_chains_are_refused_only_past_the_limit() {
 }
 
 #[test]
+fn looking_ahead_does_not_multiply_with_nesting() {
+    let (types, sizes) = (nest("A<", "int", ">", 60), nest("sizeof(decltype(", "1", "))", 60));
+    let text = format!(
+        "template <class T> struct A {{}}; {types} a; int main() {{ printf(\"%zu\", {sizes}); }}"
+    );
+    assert_eq!(output("nested.cu", &text), "8");
+}
+
+#[test]
 fn runaway_macros_are_refused() {
     let doubling: String =
         (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
