@@ -78,7 +78,9 @@ impl Study {
                 prompt.show_blocks(blocks)?;
                 self.advise(prompt)
             }
-            Verdict::Failed(failure) => {
+            Verdict::Failed(mut failure) => {
+                // One slip, such as a missing guard, shows at every access. The first will do.
+                failure.diagnostics.dedup_by_key(|found| (found.kind, found.severity));
                 failure.printed.into_iter().try_for_each(|line| interpreter.show(line))?;
                 bail!(Diagnostics(failure.diagnostics))
             }

@@ -275,7 +275,9 @@ fn watch(session: &Session, _: &str) -> Result<()> {
         // An editor may save in several writes, so the file must read alike twice running.
         let content = std::fs::read(&path).ok();
         if content.is_some() && content == last_read && content != graded {
-            graded.clone_from(&content);
+            if std::mem::replace(&mut graded, content.clone()).is_some() {
+                session.say("**Saved.** Grading again.")?;
+            }
             match check(session) {
                 Ok(()) => return Ok(()),
                 Err(error)
