@@ -15,7 +15,7 @@ pub fn register(library: &mut Library) {
     library.function(
         "plot(x, y?, file?, options?)",
         "Draws curves: `plot(y)`, `plot(x, y)` or `plot(run)`. For several, `y` is a map of them by \
-         name, or an array with `labels`. Options: `xlabel`, `ylabel`, `logx`, `logy`, `xlim`, `ylim`, \
+         name, or an array with `labels`. A curve of shape [N, 2] holds its own x and y. Options: `xlabel`, `ylabel`, `logx`, `logy`, `xlim`, `ylim`, \
          `dashed` (an array of names), and for runs `metric` (`\"loss\"` or `\"accuracy\"`).",
         "x = linspace(-3, 3, 50)\nplot(x, #{tanh: tanh(x), sigmoid: sigmoid(x)}, \"curves.png\", title=\"Two curves\")",
         plot,
@@ -94,12 +94,18 @@ fn plot(call: &Call) -> Result<Value> {
             (x_label, y_label, title) = ("epoch", metric, "Training");
             continue;
         }
-        let mark = if dashed.contains(&name) { Mark::Dashed } else { Mark::Line };
-        series.push(Series {
-            name,
-            mark,
-            points: paired(xs.as_deref(), numbers(call, &curve, "a curve")?)?,
-        });
+        let points = match call.interpreter.read::<Tensor>(&curve, "") {
+            Ok(pairs) if xs.is_none() && matches!(pairs.shape(), [_, 2]) => {
+                classes::points(&pairs)?
+            }
+            _ => paired(xs.as_deref(), numbers(call, &curve, "a curve")?)?,
+        };
+        let mark = match points.len() {
+            1 => Mark::Points,
+            _ if dashed.contains(&name) => Mark::Dashed,
+            _ => Mark::Line,
+        };
+        series.push(Series { name, mark, points });
     }
     let (x, y) = (request.axis('x', x_label)?, request.axis('y', &y_label)?);
     request.deliver(Figure::Chart(Chart {

@@ -29,6 +29,7 @@ fn data_file_and_options_are_told_apart() {
     let two = chart("plot([1, 2], #{a: [3, 4], b: ones(2)}, dashed=[\"b\"])");
     assert_eq!((two.series[0].points[1], two.series[1].mark), ((2.0, 4.0), Mark::Dashed));
     assert_eq!(chart("plot([[1, 2], [3]], labels=[\"p\", \"q\"])").series[1].name, "q");
+    assert_eq!(chart("plot(#{a: [[5, 6], [7, 8]]})").series[0].points, [(5.0, 6.0), (7.0, 8.0)]);
     assert!(error("plot([1, 2], [1, 2, 3])").contains("2 places along x, but 3 values"));
     assert!(error("plot([1], titel=\"a\")").contains("title"));
 }
