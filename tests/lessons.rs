@@ -101,6 +101,8 @@ fn a_lesson_resumes_with_its_variables() {
 fn a_wrong_kernel_is_shown_its_smallest_failing_case() {
     let home = home_with(&[]);
     study(&home, ":goto twice\n:check").exits(1).says("out[0] was never written");
+    home.write(KERNEL_FILE, kernel("while (i < n) out[i] = 1;"));
+    study(&home, ":check").exits(1).says("loop");
     home.write(KERNEL_FILE, kernel("out[i] = a[i] * 2;"));
     study(&home, ":check")
         .exits(3)

@@ -15,8 +15,9 @@ use crate::script::kernels::{self, Watch};
 use crate::script::{Interpreter, Snapshot};
 use crate::tensor::{Device, random};
 
-/// Ends an answer's endless loop.
+/// These end an endless loop in a script, and in a kernel.
 const MOST_OPERATIONS: u64 = 20_000_000;
+const MOST_BLOCK_STEPS: u64 = 3_000_000;
 const MOST_LINES_PRINTED: usize = 12;
 /// The inputs of a failing case are listed if they are this short.
 const LONGEST_INPUT: usize = 60;
@@ -170,8 +171,11 @@ impl Trial<'_> {
         watch: Watch,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<(T, Vec<Launched>)> {
-        let (value, launches) =
-            kernels::watch(self.interpreter, Watch { target: Some(self.target), ..watch }, work)?;
+        let (value, launches) = kernels::watch(
+            self.interpreter,
+            Watch { target: Some(self.target), step_limit: Some(MOST_BLOCK_STEPS), ..watch },
+            work,
+        )?;
         insist_on_silence(launches.iter().flat_map(|launch| launch.outcome.diagnostics.clone()))?;
         Ok((value, launches))
     }
