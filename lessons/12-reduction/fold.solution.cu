@@ -1,0 +1,12 @@
+__global__ void block_sums(const float* a, float* totals, int n) {
+    __shared__ float partial[256];
+    int t = threadIdx.x;
+    int i = blockIdx.x * 256 + t;
+    partial[t] = i < n ? a[i] : 0.0f;
+    __syncthreads();
+    for (int gap = 128; gap > 0; gap /= 2) {
+        if (t < gap) partial[t] += partial[t + gap];
+        __syncthreads();
+    }
+    if (t == 0) totals[blockIdx.x] = partial[0];
+}
