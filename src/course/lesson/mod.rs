@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub use folder::{Folder, LESSON_FILE};
-pub use model::{Budget, Exercise, Prediction, Question, Step, Text};
+pub use model::{Exercise, Prediction, Question, Step};
 pub use task::Task;
 
 use crate::report::{Diagnostic, Diagnostics, SourceText};
