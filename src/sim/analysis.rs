@@ -115,7 +115,6 @@ pub fn subscript(
 fn destination(instr: &Instr) -> Option<Reg> {
     match *instr {
         Instr::Move { dst, .. }
-        | Instr::Trust { dst, .. }
         | Instr::Unset { dst, .. }
         | Instr::SlotAddress { dst, .. }
         | Instr::Special { dst, .. }

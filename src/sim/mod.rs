@@ -29,7 +29,7 @@ pub use bytecode::{
 pub use counters::{Counters, LineCounters};
 pub use host::{Console, Ending, run_main};
 pub use machine::{LaunchOptions, Machine};
-pub use outcome::{AccessKind, Outcome, Trace, TracedAccess, TracedArray};
+pub use outcome::{AccessKind, Outcome, TracedAccess};
 pub use program::Program;
 
 use crate::report::{Diagnostics, SourceText};

@@ -124,10 +124,6 @@ impl Program {
         })
     }
 
-    pub fn has_main(&self) -> bool {
-        self.module().entry.is_some()
-    }
-
     /// What the compiler had to say, short of refusing the program.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.module().warnings

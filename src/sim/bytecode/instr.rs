@@ -22,8 +22,6 @@ pub enum Operand {
 #[rustfmt::skip]
 pub enum Instr {
     Move { dst: Reg, src: Operand },
-    /// A move that declares the value set, for updating a bit-field in a word that is not.
-    Trust { dst: Reg, src: Operand },
     /// The declaration of a register variable without an initialiser.
     Unset { dst: Reg, name: Box<str> },
     /// The declaration of a slot's variable. Until then a slot holds whatever was there before.

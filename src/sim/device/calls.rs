@@ -40,7 +40,11 @@ impl<'a> Executor<'_, 'a> {
 
     fn make_room(&mut self, frame: &Frame) -> Result<(), Halt> {
         if frame.depth > limits::DEVICE_CALL_DEPTH {
-            let deed = format!("is more than {} calls deep", limits::DEVICE_CALL_DEPTH);
+            let deed = format!(
+                "called `{}` more than {} calls deep",
+                frame.routine.function.name,
+                limits::DEVICE_CALL_DEPTH
+            );
             return Err(self.stop(None, &deed, "check that the recursion has a case that ends it"));
         }
         if frame.end_byte() > limits::LOCAL_BYTES {

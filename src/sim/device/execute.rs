@@ -88,7 +88,6 @@ impl<'e, 'a> Executor<'e, 'a> {
     fn execute(&mut self, instr: &'a Instr) -> Result<Flow, Halt> {
         match *instr {
             Instr::Move { dst, src } => self.put(dst, &self.value(src), self.unset(src)),
-            Instr::Trust { dst, src } => self.put(dst, &self.value(src), Unset::default()),
             Instr::Unset { dst, ref name } => {
                 let span = self.worker.job.program.span(self.site);
                 let mark = self.worker.mark(OriginKind::Variable, name, span);

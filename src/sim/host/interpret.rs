@@ -137,7 +137,6 @@ impl<'a> Host<'a> {
     #[inline(never)]
     fn execute_rare(&mut self, instr: &'a Instr) -> Run {
         let (dst, value) = match *instr {
-            Instr::Trust { dst, src } => (dst, Value::set(self.stack.get(src).bits)),
             Instr::Unset { dst, ref name } => {
                 let mark = self.mark(OriginKind::Variable, self.program.span(self.site()), || name);
                 (dst, Value { bits: 0, unset: mark.into() })
