@@ -85,15 +85,15 @@ impl Recipe {
 /// One line, without the parts: `linear(784, 10)`.
 impl fmt::Display for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let brief = |setting: &Value| match setting.to_string() {
-            text if text.len() > 60 => "…".to_owned(),
-            text => text,
+        let brief = |setting: &Value| match (setting, setting.to_string()) {
+            (_, text) if text.len() > 80 => Some("…".to_owned()),
+            (Value::Object(options), _) => {
+                let options: Vec<_> = options.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                (!options.is_empty()).then(|| options.join(", "))
+            }
+            (_, text) => Some(text),
         };
-        write!(
-            f,
-            "{}({})",
-            self.kind,
-            self.settings.iter().map(brief).collect::<Vec<_>>().join(", ")
-        )
+        let settings: Vec<String> = self.settings.iter().filter_map(brief).collect();
+        write!(f, "{}({})", self.kind, settings.join(", "))
     }
 }

@@ -12,8 +12,9 @@ fn each_shape_of_output_learns_xor() {
         for loss in ["()", "\"mse\""] {
             let model = format!("net = sequential([linear(2, 8), tanh(), {ending}]);");
             let fit = format!("train(net, xor, epochs=150, optimizer=adam(0.05), loss={loss});");
+            let score = format!("accuracy(net, xor, loss={loss}) == 1");
             assert_eq!(
-                output(&[XOR, &model, &fit, "accuracy(net, xor) == 1"]),
+                output(&[XOR, &model, &fit, &score]),
                 "true",
                 "{ending} {loss}"
             );

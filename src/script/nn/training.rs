@@ -56,11 +56,14 @@ pub fn register(library: &mut Library) {
         train,
     );
     library.function(
-        "accuracy(model, examples)",
-        "The share of the examples, from 0 to 1, whose class the model gets right.",
+        "accuracy(model, examples, options?)",
+        "The share of the examples, from 0 to 1, whose class the model gets right. A model with \
+         one output chooses class 1 above 0, or above 0.5 if it ends in `sigmoid()` or the option \
+         `loss` is \"mse\".",
         "accuracy(linear(784, 10), dataset(\"mnist\").test)",
         |call| {
-            let score = nn::evaluate(&call.get(0)?, &held_out(call)?, &Objective::default())?;
+            let objective = objective(&call.options(2, &["loss"])?)?;
+            let score = nn::evaluate(&call.get(0)?, &held_out(call)?, &objective)?;
             score.accuracy.context(
                 "accuracy needs class labels, and a model that gives a score for each class",
             )
