@@ -88,7 +88,8 @@ impl fmt::Display for Recipe {
         let brief = |setting: &Value| match (setting, setting.to_string()) {
             (_, text) if text.len() > 80 => Some("…".to_owned()),
             (Value::Object(options), _) => {
-                let options: Vec<_> = options.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                let options: Vec<_> =
+                    options.iter().map(|(key, value)| format!("{key}={value}")).collect();
                 (!options.is_empty()).then(|| options.join(", "))
             }
             (_, text) => Some(text),

@@ -13,11 +13,7 @@ fn each_shape_of_output_learns_xor() {
             let model = format!("net = sequential([linear(2, 8), tanh(), {ending}]);");
             let fit = format!("train(net, xor, epochs=150, optimizer=adam(0.05), loss={loss});");
             let score = format!("accuracy(net, xor, loss={loss}) == 1");
-            assert_eq!(
-                output(&[XOR, &model, &fit, &score]),
-                "true",
-                "{ending} {loss}"
-            );
+            assert_eq!(output(&[XOR, &model, &fit, &score]), "true", "{ending} {loss}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The matrix product, by the `gemm` crate.
 
 use gemm::Parallelism;
+use rayon::prelude::*;
 
 /// A matrix lying somewhere in a slice.
 #[derive(Clone, Copy)]
@@ -29,6 +30,16 @@ impl<T: AsRef<[f32]>> Matrix<T> {
     }
 }
 
+/// A product with fewer multiplications than this stays on one core.
+const WORTH_SHARING: usize = 1 << 21;
+
+/// Where the cores write their disjoint parts of one result.
+#[derive(Clone, Copy)]
+struct Target(*mut f32);
+
+// SAFETY: `product` gives each thread rows or columns that no other thread has.
+unsafe impl Sync for Target {}
+
 /// `out = a b`, or `out += a b` if `accumulate`. With `parallel`, a large product uses every core.
 pub fn product(
     out: Matrix<&mut [f32]>,
@@ -40,34 +51,114 @@ pub fn product(
     let ([rows, columns], depth) = (out.shape, a.shape[1]);
     assert!(a.shape == [rows, depth] && b.shape == [depth, columns], "shapes must agree");
     assert!(out.fits() && a.fits() && b.fits(), "a matrix must lie within its slice");
-    let parallelism = if parallel && rows * columns * depth >= 1 << 20 {
-        Parallelism::Rayon(rayon::current_num_threads())
-    } else {
-        Parallelism::None
+    // From here on the result is at least as wide as it is tall: (a b)ᵀ = bᵀ aᵀ.
+    if rows > columns {
+        return product(out.transposed(), b.transposed(), a.transposed(), accumulate, parallel);
+    }
+
+    // Each core takes one slab of columns, all the way through. The crate's own threading would
+    // have the cores meet after every block of depth, which costs more than it balances.
+    let work = if parallel { rows * columns * depth / WORTH_SHARING } else { 0 };
+    let width = columns.div_ceil(work.clamp(1, rayon::current_num_threads())).next_multiple_of(16);
+    let (target, strides) = (Target(out.values.as_mut_ptr()), out.strides);
+    let slab = |first: usize| {
+        let (whole, shape) = (&target, [rows, width.min(columns - first)]);
+        let values = b.values.get(first * b.strides[1]..).unwrap_or_default();
+        let b = Matrix { values, shape: [depth, shape[1]], ..b };
+        // SAFETY: the assertions keep every slab inside the three slices, `out` is borrowed
+        // mutably so it overlaps neither of the others, and slabs share no column.
+        unsafe {
+            let values = whole.0.add(first * strides[1]);
+            on_one_core(Matrix { values, shape, strides }, a, b, accumulate);
+        }
     };
-    // SAFETY: the assertions keep every access inside the three slices, and `out` is borrowed
-    // mutably, so it overlaps neither of the others.
+    if width < columns {
+        (0..columns).into_par_iter().step_by(width).for_each(slab);
+    } else if rows > 0 {
+        slab(0);
+    }
+}
+
+/// # Safety
+/// The shapes must agree, and nothing else may use the elements of `out` meanwhile.
+unsafe fn on_one_core(
+    out: Matrix<*mut f32>,
+    a: Matrix<&[f32]>,
+    b: Matrix<&[f32]>,
+    accumulate: bool,
+) {
+    let ([rows, columns], depth) = (out.shape, a.shape[1]);
+    // For a row-major result, `gemm` wants a row-major `b` and rearranges any other. A layer's
+    // weight is the other kind, and often far larger than the result. It is then quicker to work
+    // out the result column by column, and rearrange that.
+    if out.strides[1] == 1 && b.strides[1] != 1 && rows >= 16 && depth >= 4 * rows {
+        let mut by_column = vec![0.0; rows * columns];
+        let turned =
+            Matrix { values: by_column.as_mut_ptr(), shape: out.shape, strides: [1, rows] };
+        // SAFETY: `by_column` holds exactly `turned`, and the loop stays within `out`.
+        unsafe {
+            call_gemm(turned, a, b, false);
+            for (band, values) in by_column.chunks(16 * rows).enumerate() {
+                for row in 0..rows {
+                    let start = out.values.add(row * out.strides[0] + 16 * band);
+                    for (k, column) in values.chunks(rows).enumerate() {
+                        *start.add(k) = column[row] + if accumulate { *start.add(k) } else { 0.0 };
+                    }
+                }
+            }
+        }
+    } else {
+        // SAFETY: the caller's promise.
+        unsafe { call_gemm(out, a, b, accumulate) }
+    }
+}
+
+/// # Safety
+/// As for [`on_one_core`].
+#[rustfmt::skip] // One matrix a line.
+unsafe fn call_gemm(out: Matrix<*mut f32>, a: Matrix<&[f32]>, b: Matrix<&[f32]>, accumulate: bool) {
+    // SAFETY: the caller's promise.
     unsafe {
         gemm::gemm(
-            rows,
-            columns,
-            depth,
-            out.values.as_mut_ptr(),
-            out.strides[1] as isize,
-            out.strides[0] as isize,
-            accumulate,
-            a.values.as_ptr(),
-            a.strides[1] as isize,
-            a.strides[0] as isize,
-            b.values.as_ptr(),
-            b.strides[1] as isize,
-            b.strides[0] as isize,
-            1.0,
-            1.0,
-            false,
-            false,
-            false,
-            parallelism,
+            out.shape[0], out.shape[1], a.shape[1],
+            out.values, out.strides[1] as isize, out.strides[0] as isize, accumulate,
+            a.values.as_ptr(), a.strides[1] as isize, a.strides[0] as isize,
+            b.values.as_ptr(), b.strides[1] as isize, b.strides[0] as isize,
+            1.0, 1.0, false, false, false, Parallelism::None,
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_route_gives_the_plain_sums() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for [rows, columns, depth] in [[1, 1, 1], [17, 35, 70], [33, 530, 250], [530, 33, 250]] {
+            let mut numbers =
+                |count| (0..count).map(|_| f32::from(random.i8(-4..5))).collect::<Vec<_>>();
+            let (a, b, before) =
+                (numbers(rows * depth), numbers(columns * depth), numbers(rows * columns));
+            let a = Matrix::row_major(&a[..], rows, depth);
+            for (b, accumulate) in [
+                (Matrix::row_major(&b[..], depth, columns), false),
+                (Matrix::row_major(&b[..], columns, depth).transposed(), false),
+                (Matrix::row_major(&b[..], columns, depth).transposed(), true),
+            ] {
+                let mut out = before.clone();
+                product(Matrix::row_major(&mut out[..], rows, columns), a, b, accumulate, true);
+                for place in (0..rows * columns).step_by(7) {
+                    let (row, column) = (place / columns, place % columns);
+                    let term = |k: usize| {
+                        a.values[row * depth + k]
+                            * b.values[k * b.strides[0] + column * b.strides[1]]
+                    };
+                    let start = if accumulate { before[place] } else { 0.0 };
+                    assert_eq!(out[place], start + (0..depth).map(term).sum::<f32>());
+                }
+            }
+        }
     }
 }
