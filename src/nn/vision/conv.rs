@@ -42,6 +42,9 @@ pub struct Conv2d {
 }
 
 impl Conv2d {
+    /// PyTorch's default shrinks the signal so much in each layer that a stack of them starts slowly.
+    pub const USUAL_INIT: Init = Init::XavierUniform;
+
     pub fn new(
         channels: usize,
         filters: usize,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use conv::{Conv2d, ConvOptions};
 pub use layers::{Augment, BatchNorm, GlobalPool, Pool2d, Residual};
 
-use super::{Init, Model, Recipe};
+use super::{Model, Recipe};
 use crate::tensor::vision::Pooling;
 
 /// A size down and across, written as one number when the two are equal.
@@ -42,7 +42,7 @@ pub fn rebuild(recipe: &Recipe, parts: &[Model]) -> Result<Option<Model>> {
             let (channels, filters, kernel) =
                 (recipe.setting(0)?, recipe.setting(1)?, recipe.setting(2)?);
             let options = recipe.setting::<Option<_>>(3)?.unwrap_or_default();
-            Model::new(Conv2d::new(channels, filters, kernel, options, Init::default())?)
+            Model::new(Conv2d::new(channels, filters, kernel, options, Conv2d::USUAL_INIT)?)
         }
         "max_pool2d" => pool(Pooling::Max)?,
         "avg_pool2d" => pool(Pooling::Average)?,

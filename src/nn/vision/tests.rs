@@ -3,7 +3,7 @@
 use super::*;
 use crate::data::{Column, Split};
 use crate::nn::layers::{Linear, Plain, Sequential};
-use crate::nn::{Pass, Plan, train};
+use crate::nn::{Init, Pass, Plan, train};
 use crate::report::Recorder;
 use crate::tensor::testing::{assert_close, on_every_device};
 use crate::tensor::{Device, Tensor, manual_seed};

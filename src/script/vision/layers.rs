@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::window_options;
+use crate::nn::Model;
 use crate::nn::layers::Sequential;
 use crate::nn::vision::{Augment, BatchNorm, Conv2d, GlobalPool, Pair, Pool2d, Residual};
-use crate::nn::{Init, Model};
 use crate::script::{Call, Library};
 use crate::tensor::vision::Pooling;
 
@@ -13,14 +13,15 @@ pub fn register(library: &mut Library) {
     library.function(
         "conv2d(channels, filters, size, options?)",
         "A convolution layer. Options: `stride` (1), `padding` (0, or `\"same\"` to keep the \
-         pictures' size), `bias` (true) and `init`, as for `linear`.",
+         pictures' size), `bias` (true) and `init` \
+         (`\"xavier\"`; PyTorch's default is `\"uniform\"`).",
         "layer = conv2d(3, 8, 3, padding=1);  layer(randn(1, 3, 32, 32)).shape",
         |call| {
             let (kernel, options) =
                 (call.get::<Pair>(2)?, call.options(3, &["stride", "padding", "bias", "init"])?);
             let (window, init) = (
                 window_options(&options, kernel.both())?,
-                options.get_or("init", Init::default())?,
+                options.get_or("init", Conv2d::USUAL_INIT)?,
             );
             Ok(Model::new(Conv2d::new(call.get(0)?, call.get(1)?, kernel, window, init)?))
         },
