@@ -8,7 +8,7 @@ use crate::data::text::{Vocabulary, english, japanese};
 use crate::data::{Column, Split};
 use crate::nn::layers::{Linear, Sequential};
 use crate::nn::saved::Saved;
-use crate::nn::{Init, Layer, Model, Optimizer, Pass, Plan, Recipe, train};
+use crate::nn::{Init, Model, Optimizer, Pass, Plan, Recipe, train};
 use crate::report::Recorder;
 use crate::tensor::sequence::{Cell, RowUpdate};
 use crate::tensor::testing::{assert_close, check_gradients, on_every_device};

@@ -17,7 +17,6 @@ mod recurrent;
 mod tests;
 mod top_k;
 
-pub use attention::Attended;
 pub use cells::Cell;
 pub use convolution::Filters;
 pub use embedding::RowUpdate;
