@@ -47,6 +47,27 @@ fn a_script_runs_however_it_was_saved() {
 }
 
 #[test]
+fn a_cuda_program_runs_at_the_prompt() {
+    let home = Home::new();
+    let program = r#"
+        #include <cstdio>
+        __global__ void poke(int* a, int at) { a[at] = 1; }
+        int main(int argc, char** argv) {
+            int* a;
+            cudaMalloc(&a, 2 * sizeof(int));
+            poke<<<1, 1>>>(a, argc);
+            cudaFree(a);
+            printf("one\ntwo");
+        }"#;
+    home.write("poke.cu", program);
+    assert_eq!(home.script(":run poke.cu\n3").succeeds().stdout, "one\ntwo\n3\n");
+    home.script(":run poke.cu further\nunknown\n3")
+        .exits(3)
+        .says("error[out-of-bounds]")
+        .prints("3\n");
+}
+
+#[test]
 fn global_flags_work_on_either_side_of_a_subcommand() {
     let home = Home::new();
     home.write("a.rhai", "print(device(), rand(3))");

@@ -64,6 +64,15 @@ fn a_first_visit() {
 }
 
 #[test]
+fn lines_typed_ahead_are_not_lost() {
+    let home = Home::new();
+    let mut terminal = Terminal::open(&home, &[]);
+    terminal.press("a = 300\nfn f(x) {\n\tx + a\n}\nf(21) * 2\n:quit\n");
+    terminal.expect("642");
+    terminal.0.exp_eof().unwrap();
+}
+
+#[test]
 fn ctrl_c_stops_work_and_keeps_the_variables() {
     let home = Home::new();
     let mut terminal = Terminal::open(&home, &[]);

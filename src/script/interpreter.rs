@@ -73,7 +73,6 @@ impl Interpreter {
     /// If it fails, the variables and functions are as they were before.
     pub fn eval(&self, name: &str, text: &str) -> Result<Value> {
         let before = self.snapshot();
-        self.0.watchdog.forget();
         let outcome = self.reenter(|| self.compile_and_run(name, text));
         if outcome.is_err() {
             self.restore(&before);
@@ -140,6 +139,8 @@ impl Interpreter {
         let depth = self.0.reentry.get();
         ensure!(depth < MAX_REENTRY, errors::ENDLESS_RECURSION);
         self.0.reentry.set(depth + 1);
+        // What the caller has allocated since the last script ran, as `train` does, is its own.
+        self.0.watchdog.forget();
         let sandboxed = self.is_sandboxed();
         let outcome = catch_unwind(AssertUnwindSafe(run));
         // A lesson's function, once called, keeps the sandbox on for the rest of the input.
