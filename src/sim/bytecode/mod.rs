@@ -82,7 +82,6 @@ pub struct Variable {
     pub name: String,
     pub span: Span,
     pub size: u64,
-    pub align: u32,
     /// The size of the innermost element of an array; otherwise the same as `size`.
     pub element_size: u32,
     /// `[4, 8]` for `float a[4][8]`; empty for what is not an array.
@@ -133,7 +132,6 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     /// From `__launch_bounds__`.
     pub max_threads: Option<u32>,
-    pub is_extern_c: bool,
     /// The whole definition.
     pub span: Span,
 }

@@ -73,8 +73,8 @@ pub enum ExprKind {
     Conditional { condition: Box<Expr>, yes: Box<Expr>, no: Box<Expr> },
     Comma(Box<Expr>, Box<Expr>),
     Assign { place: Box<Expr>, value: Box<Expr> },
-    /// `+=` and its relatives, `++` and `--`.
-    Update { place: Box<Expr>, step: Step, operand: Box<Expr>, is_postfix: bool },
+    /// `+=` and its relatives, `++` and `--`. As a value rather than a place, it is the old one.
+    Update { place: Box<Expr>, step: Step, operand: Box<Expr> },
     Call(Call),
     Launch(Box<Launch>),
     /// Gives a value a place. The cleanup runs at the end of the full expression.

@@ -82,7 +82,6 @@ pub struct FunctionTraits {
     pub is_constexpr: bool,
     pub is_explicit: bool,
     pub is_virtual: bool,
-    pub is_extern_c: bool,
     pub never_inline: bool,
     pub max_threads: Option<u32>,
 }
@@ -174,8 +173,6 @@ pub struct Local {
     pub ty: Type,
     /// The value of a `const` scalar that is known while compiling.
     pub constant: Option<u64>,
-    /// What `alignas` asks for.
-    pub align: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -190,8 +187,6 @@ pub struct Global {
     /// The namespace or class that it belongs to, and its first use.
     pub home: ScopeId,
     pub first_use: Option<Span>,
-    /// What `alignas` asks for.
-    pub align: u64,
 }
 
 #[derive(Clone, Debug)]

@@ -43,7 +43,6 @@ impl Compiler {
         function.owner = self.class_of(home).filter(|_| !specifiers.is_static && !allocates);
         function.is_variadic = signature.is_variadic;
         function.traits = specifiers.traits;
-        function.traits.is_extern_c = self.context.is_extern_c;
         function.parameters = signature.parameters.iter().cloned().map(unnamed_parameter).collect();
         if let Some(written) = &declarator.parameters {
             (function.parameters, function.packs) = (written.list.clone(), written.packs.clone());

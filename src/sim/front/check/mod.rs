@@ -88,7 +88,6 @@ pub struct Context {
     pub is_unevaluated: bool,
     /// Inside template arguments, where `>` is no operator.
     pub stops_at_angle: bool,
-    pub is_extern_c: bool,
     /// Which member of a pack is being expanded.
     pub pack_index: Option<usize>,
     pub nesting: usize,
@@ -128,7 +127,6 @@ impl Compiler {
                 function: Unit::STARTUP,
                 is_unevaluated: false,
                 stops_at_angle: false,
-                is_extern_c: false,
                 pack_index: None,
                 nesting: 0,
                 template_depth: 0,
@@ -210,7 +208,6 @@ impl Compiler {
         self.replay(deferred, |this| {
             this.context.function = Unit::STARTUP;
             this.context.is_unevaluated = false;
-            this.context.is_extern_c = false;
             this.context.pack_index = None;
             read(this)
         })

@@ -406,12 +406,7 @@ impl Compiler {
             _ => return Err(self.bad_operands(operator, &[&place, &operand], span)),
         };
         let ty = place.ty.clone();
-        let kind = ExprKind::Update {
-            place: Box::new(place),
-            step,
-            operand: Box::new(operand),
-            is_postfix,
-        };
+        let kind = ExprKind::Update { place: Box::new(place), step, operand: Box::new(operand) };
         Ok(if is_postfix {
             Expr::value(kind, ty.unqualified(), span)
         } else {

@@ -51,7 +51,7 @@ pub fn referent(address: Expr) -> Expr {
 impl Compiler {
     pub fn add_local(&mut self, name: Name, span: Span, ty: Type) -> LocalId {
         let locals = &mut self.unit[self.context.function].locals;
-        locals.push(Local { name, span, ty, constant: None, align: 1 });
+        locals.push(Local { name, span, ty, constant: None });
         LocalId(locals.len() - 1)
     }
 
@@ -65,7 +65,6 @@ impl Compiler {
             is_defined: true,
             home: self.home(),
             first_use: None,
-            align: 1,
         };
         self.unit.globals.push(global);
         GlobalId(self.unit.globals.len() - 1)

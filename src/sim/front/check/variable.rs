@@ -94,7 +94,7 @@ impl Compiler {
         let Declarator { name, span, .. } = *declarator;
         let Some(storage) = self.storage_for(specifiers, ty, span)? else {
             let local = self.add_local(name, span, ty.clone());
-            self.unit[self.context.function].locals[local.0].align = specifiers.align;
+
             let entity = Entity::Local(self.context.function, local);
             self.declare(name, span, entity.clone())?;
             return Ok(entity);
@@ -114,7 +114,7 @@ impl Compiler {
             }
         }
         let global = self.add_global(name, span, ty.clone(), storage);
-        (self.unit[global].is_defined, self.unit[global].align) = (false, specifiers.align);
+        self.unit[global].is_defined = false;
         self.declare(name, span, Entity::Global(global))?;
         if is_outer {
             self.bind(home, name, Entity::Global(global));

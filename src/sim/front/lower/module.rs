@@ -36,7 +36,6 @@ pub fn lower(compiler: &Compiler, sources: &Sources) -> Result<Module> {
                 global.name,
                 module_span(global.span, built_in_file),
                 &global.ty,
-                global.align,
             ),
             storage: global.storage,
             initial: global.initial.clone().unwrap_or_default(),
@@ -140,7 +139,7 @@ fn kernel(
             }
             (None, Some(scalar)) => ParameterKind::Scalar(scalar),
             (None, None) => {
-                code.slots.push(variable(unit, name, module_span(*span, built_in_file), ty, 1));
+                code.slots.push(variable(unit, name, module_span(*span, built_in_file), ty));
                 ParameterKind::Struct { slot: code.slots.len() as u32 - 1 }
             }
         };
@@ -159,7 +158,6 @@ fn kernel(
         function: id.0 as u32,
         parameters: function.parameters.iter().map(describe).collect(),
         max_threads: function.traits.max_threads,
-        is_extern_c: function.traits.is_extern_c,
         span: module_span(function.extent, built_in_file),
     }
 }

@@ -49,19 +49,18 @@ pub struct Object {
     name: Name,
     span: Span,
     ty: Type,
-    align: u64,
     /// Its cells and the register of the first one, unless it has a slot.
     registers: Option<(Rc<[Cell]>, Reg)>,
 }
 
-pub fn variable(unit: &Unit, name: Name, span: bytecode::Span, ty: &Type, align: u64) -> Variable {
+pub fn variable(unit: &Unit, name: Name, span: bytecode::Span, ty: &Type) -> Variable {
     let arrays =
         std::iter::successors(Some(ty), |ty| ty.element()).filter(|ty| ty.element().is_some());
     Variable {
         name: name.to_owned(),
         span,
         size: unit.size_of(ty),
-        align: align.max(unit.align_of(ty)) as u32,
+
         element_size: unit.size_of(ty.innermost()) as u32,
         dimensions: arrays.map(|array| array.length().unwrap_or(0) as u32).collect(),
     }
@@ -102,7 +101,7 @@ impl<'a> Lowering<'a> {
         let first = self.code.next_register;
         cells.iter().flatten().for_each(|_| _ = self.code.register());
         let registers = cells.map(|cells| (cells.into(), first));
-        self.objects.push(Object { name, span, ty, align: local_variable.align, registers });
+        self.objects.push(Object { name, span, ty, registers });
         self.frame.bindings.insert(local, Binding::Object(object));
         object
     }
@@ -110,8 +109,8 @@ impl<'a> Lowering<'a> {
     /// The slot of an object. If it had none, the function will be lowered again.
     fn slot(&mut self, object: usize) -> u32 {
         *self.slots.by_object.entry(object).or_insert_with(|| {
-            let Object { name, span, ty, align, .. } = &self.objects[object];
-            self.slots.variables.push(variable(self.unit, name, self.code.span(*span), ty, *align));
+            let Object { name, span, ty, .. } = &self.objects[object];
+            self.slots.variables.push(variable(self.unit, name, self.code.span(*span), ty));
             self.slots.variables.len() as u32 - 1
         })
     }

@@ -109,7 +109,6 @@ impl Compiler {
         self.unit[record].is_union = key.text == "union";
         self.within(|this| {
             this.context.scope = this.unit[record].scope;
-            this.context.is_extern_c = false;
             this.declare_tag(
                 this.context.scope,
                 this.plain_name(record),

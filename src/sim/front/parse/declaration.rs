@@ -66,15 +66,13 @@ impl Compiler {
     }
 
     fn parse_linkage(&mut self) -> Result<()> {
-        self.advance();
-        self.within(|this| {
-            this.context.is_extern_c = this.advance().text == "\"C\"";
-            if this.at("{") {
-                this.bracketed("{", "}", Self::parse_declarations)
-            } else {
-                this.parse_outer_declaration()
-            }
-        })
+        // Nothing is linked, so `extern "C"` changes nothing.
+        self.context.at += 2;
+        if self.at("{") {
+            self.bracketed("{", "}", Self::parse_declarations)
+        } else {
+            self.parse_outer_declaration()
+        }
     }
 
     fn parse_namespace(&mut self) -> Result<()> {

@@ -26,7 +26,7 @@ fn kernels_describe_their_parameters() {
     assert!(
         matches!(&kernel.parameters[0].kind, ParameterKind::Pointer { element, is_const: true } if element.scalar == Some(Scalar::F16))
     );
-    assert_eq!((kernel.max_threads, kernel.is_extern_c), (Some(128), true));
+    assert_eq!(kernel.max_threads, Some(128));
 }
 
 #[test]
