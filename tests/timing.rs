@@ -1,0 +1,87 @@
+//! `:time` and `learn bench kernels`, without a GPU. No test here depends on how long anything took.
+
+mod common;
+
+use common::Home;
+
+#[test]
+fn matmul_is_brief_unless_the_whole_ladder_is_asked_for() {
+    let brief = Home::new().script(":time matmul 24").succeeds();
+    let brief =
+        brief.prints("CPU naive").prints("CPU tuned").prints("Recording: ").prints("cuBLAS");
+    assert!(!brief.stdout.contains("warp_tiles") && !brief.stdout.contains("NO"));
+    Home::new()
+        .script(":time matmul all 9x7x5")
+        .succeeds()
+        .prints("9 × 7 × 5")
+        .prints("warp_tiles");
+}
+
+#[test]
+fn counts_come_from_the_simulator_and_say_so() {
+    let run = Home::new().script(":time transpose 32 counts").succeeds();
+    run.prints("counted by the simulator").prints("992");
+}
+
+#[test]
+fn scripts_get_recorded_rungs_only_at_the_recorded_size() {
+    let script = r#"
+        small = time_ladder("sum", 100, #{show: false});
+        large = time_ladder("sum", 1 << 28, #{cpu: false, show: false, rungs: ["vector"]});
+        print(small.recorded, "vector" in small, small.cpu_tuned.matches);
+        print(large.recorded, "shuffle" in large, large.vector.us > 0.0, large.bytes)"#;
+    let run = Home::new().script(script).succeeds();
+    run.prints("false false true").prints("true false true 1073741824");
+}
+
+#[test]
+fn a_sweep_draws_the_crossover() {
+    let run = Home::new().script(":time nbody sweep").succeeds();
+    run.prints("recorded").prints("nbody-crossover.png");
+}
+
+#[test]
+fn an_expression_is_timed_without_its_output_or_its_assignments() {
+    let run = Home::new().script("n = 7;\n:time print(6 * n)");
+    let run = run.succeeds().prints("first call");
+    assert!(!run.stdout.lines().any(|line| line == "42"), "{}", run.stdout);
+    Home::new().script("n = 7;\n:time n += 1\nprint(`n is ${n}`)").succeeds().prints("n is 7");
+}
+
+#[test]
+fn a_launch_without_a_gpu_gets_counts_and_no_time() {
+    let script = "__global__ void twice(float* a) { a[threadIdx.x] *= 2; }\n\
+                  v = ones(32);\n:time twice<<<1, 32>>>(v)\nprint(`sum ${v.sum().item()}`)";
+    let run = Home::new().script(script).succeeds().prints("sectors").prints("sum 32");
+    assert!(!run.stdout.contains("µs"), "{}", run.stdout);
+}
+
+#[test]
+fn mistakes_are_named() {
+    let mistakes = [
+        (":time matmull", "matmul"),
+        (":time matmul 0", "from 1 to 8192"),
+        (":time sum 1e30", "from 1 to"),
+        (":time sum swep", "sweep"),
+        (":time sum 100 sweep", "its own sizes"),
+        (":time matmul 4096 counts", "up to size 512"),
+        (":time nothing(1)", "nothing"),
+        ("time_ladder(\"sum\", 8, #{rungs: [\"fast\"]})", "no rung `fast`"),
+    ];
+    for (line, complaint) in mistakes {
+        Home::new().script(line).exits(1).says(complaint);
+    }
+    Home::new().run(&["bench", "record", "gpu.ron"]).exits(1).says("needs a GPU");
+}
+
+#[test]
+fn the_benchmark_prints_a_line_of_json_for_each_version() {
+    let run = Home::new().run(&["bench", "kernels", "--json", "--ladders", "twice"]).succeeds();
+    let lines: Vec<serde_json::Value> =
+        run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(lines[0]["kernel"], "twice_cpu_naive");
+    assert_eq!(lines.last().unwrap()["share_of_peer"], 1.0);
+    for line in &lines {
+        assert!(line["size"] == 1_000_000 && line["device"] == "cpu" && line["us"].is_f64());
+    }
+}
