@@ -1,6 +1,6 @@
 //! `kernel<<<...>>>(...)` in host code.
 
-use super::cuda::{Code, SUCCESS};
+use super::cuda::{Code, INVALID_VALUE, SUCCESS};
 use super::stdio::STEPS_PER_BYTE;
 use super::streams::{DEFAULT_STREAM, Handle};
 use super::{Host, Run, Stop, failed};
@@ -14,7 +14,6 @@ use crate::sim::machine::LaunchOptions;
 use crate::sim::memory::{ObjectId, Space};
 use crate::sim::outcome::Outcome;
 
-const INVALID_CONFIGURATION: Code = 9;
 /// About how many instructions the least of launches is worth.
 const LAUNCH_STEPS: u64 = 20_000;
 
@@ -118,8 +117,8 @@ impl<'a> Host<'a> {
             if !refusal.is_finding() {
                 return Err(self.stop(refusal));
             }
-            self.cuda.last_error = INVALID_CONFIGURATION;
-            return Ok(self.refuse_call(refusal, INVALID_CONFIGURATION));
+            self.cuda.last_error = INVALID_VALUE;
+            return Ok(self.refuse_call(refusal, INVALID_VALUE));
         }
         // Whatever was printed so far should not wait for a long kernel.
         self.files.flush().map_err(failed)?;
