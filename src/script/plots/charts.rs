@@ -60,10 +60,12 @@ fn named(call: &Call, value: &Value, request: &Request) -> Result<Vec<(String, V
     let several = value.as_array_ref().ok().filter(|items| items.first().is_some_and(is_curve));
     let curves = several.map_or_else(|| vec![value.clone()], |items| items.clone());
     let (labels, count) = (request.names("labels")?, curves.len());
-    let name = |at: usize| {
-        labels.get(at).cloned().or((count > 1).then(|| (at + 1).to_string())).unwrap_or_default()
+    let name = |at: usize, curve: &Value| {
+        let own = curve.read_lock::<Run>().map(|run| run.name.clone());
+        let given = labels.get(at).cloned().or(own.filter(|name| !name.is_empty()));
+        given.or((count > 1).then(|| (at + 1).to_string())).unwrap_or_default()
     };
-    Ok(curves.into_iter().enumerate().map(|(at, curve)| (name(at), curve)).collect())
+    Ok(curves.into_iter().enumerate().map(|(at, curve)| (name(at, &curve), curve)).collect())
 }
 
 fn paired(xs: Option<&[f64]>, ys: Vec<f64>) -> Result<Vec<(f64, f64)>> {
