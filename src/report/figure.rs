@@ -92,8 +92,6 @@ pub enum Pixels {
     Signed(Vec<f32>),
     /// Red, green and blue, each from 0 to 1.
     Colour(Vec<[f32; 3]>),
-    /// The number of a palette colour, or nothing for an empty cell.
-    Palette(Vec<Option<u32>>),
 }
 
 /// A matrix with named rows and columns: a confusion matrix, attention weights.

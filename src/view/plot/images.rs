@@ -27,7 +27,6 @@ fn extent(tile: &Tile) -> Point {
     let count = match &tile.pixels {
         Pixels::Grey(values) | Pixels::Heat(values) | Pixels::Signed(values) => values.len(),
         Pixels::Colour(values) => values.len(),
-        Pixels::Palette(values) => values.len(),
     };
     (tile.width as f64, (count / tile.width.max(1)) as f64)
 }
@@ -68,28 +67,12 @@ pub fn draw(canvas: &Canvas, images: &Images) -> Result<()> {
         let rect = Rect::at((left, top), (width * zoom, height * zoom));
         canvas.fill(rect.grown(1.0), palette::GRID)?;
         canvas.raster(rect, &palette::paint(&tile.pixels), tile.width)?;
-        if matches!(tile.pixels, Pixels::Palette(_)) && zoom >= 8.0 {
-            part_cells(canvas, rect, zoom)?;
-        }
         let caption = TICK.fit(&tile.caption, cell.0 - GAP);
         canvas.text(
             &caption,
             (rect.centre().0, rect.bottom + CAPTION / 2.0 + 2.0),
             TICK.centred(),
         )?;
-    }
-    Ok(())
-}
-
-/// Rules lines between large cells, so that they can be counted.
-fn part_cells(canvas: &Canvas, rect: Rect, cell: f64) -> Result<()> {
-    for column in 1..(rect.width() / cell).round() as usize {
-        let corner = (rect.left + column as f64 * cell, rect.top);
-        canvas.fill(Rect::at(corner, (1.0, rect.height())), palette::PAPER)?;
-    }
-    for row in 1..(rect.height() / cell).round() as usize {
-        let corner = (rect.left, rect.top + row as f64 * cell);
-        canvas.fill(Rect::at(corner, (rect.width(), 1.0)), palette::PAPER)?;
     }
     Ok(())
 }

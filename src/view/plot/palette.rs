@@ -92,9 +92,6 @@ pub fn paint(pixels: &Pixels) -> Vec<RGBColor> {
         Pixels::Colour(values) => {
             values.iter().map(|&[r, g, b]| RGBColor(byte(r), byte(g), byte(b))).collect()
         }
-        Pixels::Palette(cells) => {
-            cells.iter().map(|cell| cell.map_or(GRID, |number| series(number as usize))).collect()
-        }
     }
 }
 

@@ -76,15 +76,9 @@ fn tiles() -> Figure {
     let wave = || {
         (0..256).map(|at| ((at % 16) as f32 / 3.0).sin() * ((at / 16) as f32 / 5.0).cos()).collect()
     };
-    let cells = (0..256).map(|at| (at < 200).then_some(at / 32)).collect();
-    let kinds = [
-        Pixels::Grey(wave()),
-        Pixels::Heat(wave()),
-        Pixels::Signed(wave()),
-        Pixels::Palette(cells),
-    ];
+    let kinds = [Pixels::Grey(wave()), Pixels::Heat(wave()), Pixels::Signed(wave())];
     let tile = |(pixels, caption)| Tile { caption, width: 16, pixels };
-    let tiles = kinds.into_iter().zip(names("grey heat signed palette")).map(tile).collect();
+    let tiles = kinds.into_iter().zip(names("grey heat signed")).map(tile).collect();
     Figure::Images(Images { title: "Tiles".into(), columns: 4, tiles })
 }
 
