@@ -23,4 +23,4 @@ pub use objective::{Loss, Objective};
 pub use optimizer::Optimizer;
 pub use recipe::Recipe;
 pub use schedule::Schedule;
-pub use train::{Epoch, Plan, Run, train};
+pub use train::{Plan, Run, train};

@@ -20,6 +20,7 @@ on_every_device!(
     prelu_has_a_gradient,
     replayed_steps_match_direct_ones_and_the_cpu,
     a_step_that_changes_is_not_replayed,
+    a_rate_set_between_epochs_takes_effect,
     a_resumed_run_matches_an_unbroken_one,
 );
 
@@ -173,6 +174,18 @@ fn a_step_that_changes_is_not_replayed() -> Result<()> {
         let run = fit(&model, &sectors(8)?, &Plan { batch: 1, ..Plan::default() })?;
         assert_eq!((run.replayed, calls.get()), (false, 8.0));
     }
+    Ok(())
+}
+
+fn a_rate_set_between_epochs_takes_effect() -> Result<()> {
+    let (model, optimizer) = (linear(2, 3)?, Optimizer::new(Rule::Sgd, 0.5));
+    let handle = optimizer.clone();
+    let halt = move |_: &Run| handle.configure(Settings { lr: 0.0, ..handle.settings() });
+    let mut plan = Plan { epochs: 3, batch: 1, shuffle: false, optimizer, ..Plan::default() };
+    plan.after_epoch = Some(Box::new(halt));
+    let losses = fit(&model, &sectors(6)?, &plan)?.losses;
+    assert_ne!(losses[..6], losses[6..12]);
+    assert_eq!(losses[6..12], losses[12..]);
     Ok(())
 }
 

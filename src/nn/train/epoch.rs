@@ -85,6 +85,10 @@ impl<'a> Trainer<'a> {
         self.replayers.values().any(Replayer::is_replaying)
     }
 
+    pub fn forget_recordings(&mut self) {
+        self.replayers.clear();
+    }
+
     pub fn is_out_of_time(&self) -> bool {
         self.step.plan.seconds.is_some_and(|limit| self.started.elapsed().as_secs_f64() >= limit)
     }

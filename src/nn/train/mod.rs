@@ -57,11 +57,14 @@ fn run_epochs(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Resu
         let mut epoch = trainer.epoch(&mut run, sink)?;
         epoch.validation = examiner.as_ref().map(|(judge, feed)| score(judge, feed)).transpose()?;
         run.epochs.push(epoch);
+        run.replayed |= trainer.is_replaying();
         if let Some(path) = &plan.checkpoint {
             checkpoint::save(path, model, plan, &run)?;
         }
         if let Some(after_epoch) = &plan.after_epoch {
             after_epoch(&run)?;
+            // It may have changed the learning rate, or anything else that a recording has fixed.
+            trainer.forget_recordings();
         }
         let Some(patience) = plan.patience else { continue };
         let since_best = run.epochs.len() - run.best_epoch().unwrap_or(0);
@@ -73,6 +76,5 @@ fn run_epochs(model: &Model, data: &Split, plan: &Plan, sink: &dyn Sink) -> Resu
         }
     }
     best.iter().try_for_each(|(copy, tensor)| tensor.assign(copy))?;
-    run.replayed = trainer.is_replaying();
     Ok(run)
 }
