@@ -51,3 +51,19 @@ impl Recording {
         Ok(ron::ser::to_string_pretty(self, layout)? + "\n")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_built_in_recording_has_every_pipeline_that_it_promises() -> Result<()> {
+        let pipelines = Recording::built_in()?.pipelines;
+        for (pinned, promised) in [(true, &PINNED_CHUNKS[..]), (false, &PAGEABLE_CHUNKS)] {
+            let alike = pipelines.iter().filter(|pipeline| pipeline.pinned == pinned);
+            assert_eq!(alike.map(|pipeline| pipeline.chunks).collect::<Vec<_>>(), promised);
+        }
+        assert!(pipelines.iter().flat_map(|own| &own.marks).all(|(_, times)| times.is_sorted()));
+        Ok(())
+    }
+}
