@@ -45,14 +45,12 @@ impl Matrix {
     }
 }
 
-/// What the factors hold and how they are multiplied. Sums and results are always f32.
+/// How the factors are multiplied. Sums and results are always f32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
     F32,
     /// f32 in memory, rounded to 10 bits of mantissa for the tensor cores.
     Tf32,
-    Bf16,
-    F16,
 }
 
 /// `c = alpha * a * b + beta * c`, where `a` is `m` by `k` and `b` is `k` by `n`.
@@ -109,15 +107,10 @@ impl Blas {
         let Gemm { a, b, c, .. } = gemm;
         let (m, n, k) = (int(gemm.m)?, int(gemm.n)?, int(gemm.k)?);
         let (alpha, beta) = (from_ref(&gemm.alpha).cast(), from_ref(&gemm.beta).cast());
-        let result = cudaDataType_t::CUDA_R_32F;
-        let factors = match gemm.precision {
-            Precision::F32 | Precision::Tf32 => result,
-            Precision::Bf16 => cudaDataType_t::CUDA_R_16BF,
-            Precision::F16 => cudaDataType_t::CUDA_R_16F,
-        };
+        let float = cudaDataType_t::CUDA_R_32F;
         let compute = match gemm.precision {
             Precision::Tf32 => cublasComputeType_t::CUBLAS_COMPUTE_32F_FAST_TF32,
-            _ => cublasComputeType_t::CUBLAS_COMPUTE_32F,
+            Precision::F32 => cublasComputeType_t::CUBLAS_COMPUTE_32F,
         };
         let algorithm = sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT;
         // SAFETY: alpha and beta are read before the call returns; the rest is device memory.
@@ -125,17 +118,17 @@ impl Blas {
             if gemm.batches == 1 {
                 sys::cublasGemmEx(
                     self.handle, a.operation(), b.operation(), m, n, k, alpha,
-                    a.pointer(), factors, int(a.leading)?,
-                    b.pointer(), factors, int(b.leading)?, beta,
-                    c.pointer(), result, int(c.leading)?,
+                    a.pointer(), float, int(a.leading)?,
+                    b.pointer(), float, int(b.leading)?, beta,
+                    c.pointer(), float, int(c.leading)?,
                     compute, algorithm,
                 )
             } else {
                 sys::cublasGemmStridedBatchedEx(
                     self.handle, a.operation(), b.operation(), m, n, k, alpha,
-                    a.pointer(), factors, int(a.leading)?, a.batch_stride as i64,
-                    b.pointer(), factors, int(b.leading)?, b.batch_stride as i64, beta,
-                    c.pointer(), result, int(c.leading)?, c.batch_stride as i64,
+                    a.pointer(), float, int(a.leading)?, a.batch_stride as i64,
+                    b.pointer(), float, int(b.leading)?, b.batch_stride as i64, beta,
+                    c.pointer(), float, int(c.leading)?, c.batch_stride as i64,
                     int(gemm.batches)?, compute, algorithm,
                 )
             }
@@ -143,7 +136,7 @@ impl Blas {
         status.or_fail("multiply matrices")
     }
 
-    /// An f32 or TF32 product that also adds `bias` (`m` floats) to each column and, if asked,
+    /// A product that also adds `bias` (`m` floats) to each column and, if asked,
     /// applies ReLU. Gives `None`, having done nothing, where cuBLASLt is absent or cannot.
     pub fn gemm_bias(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<Option<()>> {
         self.gpu.bind()?;

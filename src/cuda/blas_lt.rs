@@ -55,7 +55,7 @@ impl Fused {
 
     #[rustfmt::skip] // One matrix a line.
     pub fn gemm(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<Option<()>> {
-        if gemm.batches != 1 || !matches!(gemm.precision, Precision::F32 | Precision::Tf32) {
+        if gemm.batches != 1 {
             return Ok(None);
         }
         let Gemm { a, b, c, precision, .. } = *gemm;
@@ -130,7 +130,7 @@ impl Plan {
         let [m, n, k] = key.sizes.map(|size| size as u64);
         let compute = match key.precision {
             Precision::Tf32 => Compute::CUBLAS_COMPUTE_32F_FAST_TF32,
-            _ => Compute::CUBLAS_COMPUTE_32F,
+            Precision::F32 => Compute::CUBLAS_COMPUTE_32F,
         };
         // SAFETY: a plan is pointers and numbers, for which zeros are valid, and each call gets a
         // pointer to one of its fields.

@@ -33,4 +33,4 @@ pub use launch::{Arg, LaunchShape};
 pub use libraries::toolkit_headers;
 pub use memory::{Buffer, PinnedBuffer};
 pub use module::{Attributes, Function, Module};
-pub use stream::{Event, Graph, Stream};
+pub use stream::{Event, Stream};
