@@ -14,4 +14,4 @@ int main() {
     CHECK(cudaMalloc((void**)&huge, 1ull << 50));   // a petabyte
     printf("got it\n");
     CHECK(cudaFree(huge));
-}
+}  // End of main.

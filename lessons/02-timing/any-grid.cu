@@ -1,5 +1,8 @@
 // Doubles all n elements of a, however few threads there are.
 __global__ void twice(float* a, int n) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) a[i] *= 2;
+    int thread = blockIdx.x * blockDim.x + threadIdx.x;
+    int threads = gridDim.x * blockDim.x;
+    int each = (n + threads - 1) / threads;
+    for (int i = thread * each; i < (thread + 1) * each && i < n; i++)
+        a[i] *= 2;
 }
