@@ -6,6 +6,7 @@ __global__ void relu_forward(const float* x, float* y, int n) {
 }
 
 // dy is the gradient of the loss along y. Write dx, its gradient along x.
-__global__ void relu_backward(const float* x, const float* dy, float* dx, int n) {
+__global__ void relu_backward(const float* x, const float* dy, float* dx,
+                              int n) {
     // Your code here.
 }
