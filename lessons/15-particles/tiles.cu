@@ -18,7 +18,7 @@ __global__ void gravity(const float4* bodies, float4* out, int n) {
     float4 self = i < n ? bodies[i] : nothing;
     float4 sum = nothing;
 
-    // TODO: this is right, but every thread fetches every body. Go through `tile`.
+    // TODO: every thread fetches every body. Go through `tile` instead.
     for (int j = 0; j < n; j++) add_pull(sum, self, bodies[j]);
 
     if (i < n) out[i] = sum;
