@@ -2,13 +2,15 @@ const int WIDTH = 32;
 const int HEIGHT = 8;
 
 // A cell of the plate, or zero outside it.
-__device__ float cell(const float* in, int rows, int columns, int row, int column) {
+__device__ float cell(const float* in, int rows, int columns, int row,
+                      int column) {
     bool inside = row >= 0 && row < rows && column >= 0 && column < columns;
     return inside ? in[row * columns + column] : 0.0f;
 }
 
 // One step of the heat equation. Blocks are WIDTH x HEIGHT threads.
-__global__ void heat_tiled(const float* in, float* out, int rows, int columns, float rate) {
+__global__ void heat_tiled(const float* in, float* out, int rows, int columns,
+                           float rate) {
     __shared__ float tile[HEIGHT + 2][WIDTH + 2];
     int column = blockIdx.x * WIDTH + threadIdx.x;
     int row = blockIdx.y * HEIGHT + threadIdx.y;

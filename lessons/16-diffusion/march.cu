@@ -1,13 +1,15 @@
 const int MARCH = 8;
 
 // A cell of the plate, or zero outside it.
-__device__ float cell(const float* in, int rows, int columns, int row, int column) {
+__device__ float cell(const float* in, int rows, int columns, int row,
+                      int column) {
     bool inside = row >= 0 && row < rows && column >= 0 && column < columns;
     return inside ? in[row * columns + column] : 0.0f;
 }
 
 // One step of the heat equation. Each thread does MARCH cells of one column.
-__global__ void heat_marching(const float* in, float* out, int rows, int columns, float rate) {
+__global__ void heat_marching(const float* in, float* out, int rows,
+                              int columns, float rate) {
     int column = blockIdx.x * blockDim.x + threadIdx.x;
     int top = blockIdx.y * MARCH;
     if (column >= columns) return;
