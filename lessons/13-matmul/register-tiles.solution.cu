@@ -1,7 +1,8 @@
 // An element of a matrix, or zero outside it.
 __device__ float at(const float* matrix, int rows, int columns,
                     int row, int column) {
-    return row < rows && column < columns ? matrix[row * columns + column] : 0.0f;
+    bool inside = row < rows && column < columns;
+    return inside ? matrix[row * columns + column] : 0.0f;
 }
 
 // c = a b, where a is m x k, b is k x n and c is m x n, all row-major.

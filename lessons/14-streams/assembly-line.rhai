@@ -1,4 +1,4 @@
-// The time for all the data to get through three stages that can work side by side.
+// The time for all the data to get through three overlapping stages.
 fn line_ms(up, kernel, down, chunks) {
     // TODO: this is right for one chunk only.
     up + kernel + down

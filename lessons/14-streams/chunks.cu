@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
 
     for (int c = 0; c * CHUNK < n; c++) {
         int first = c * CHUNK;
-        // TODO: upload, square and download the chunk that starts at element `first`.
+        // TODO: upload, square and download the chunk starting at `first`.
     }
     cudaDeviceSynchronize();
 

@@ -1,6 +1,6 @@
-// Copies the batch that *step calls for. `data` holds `batches` of them, each of `size` floats.
-__global__ void take_batch(const float* data, float* batch, int size, int batches,
-                           const int* step) {
+// Copies the batch that *step calls for. data is [batches][size].
+__global__ void take_batch(const float* data, float* batch, int size,
+                           int batches, const int* step) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     int number = *step % batches;
     if (i < size) batch[i] = data[number * size + i];

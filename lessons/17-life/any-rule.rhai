@@ -1,4 +1,5 @@
-// One generation under any rule. `born` and `stays` are lists of neighbour counts.
+// One generation under any rule.
+// `born` and `stays` are lists of neighbour counts.
 fn evolve(board, born, stays) {
     let n = neighbours(board);
     let next = board * 0;

@@ -1,4 +1,5 @@
-// Counts the live cells of a board. This is a whole program, as you might build with nvcc.
+// Counts the live cells of a board.
+// This is a whole program, as you might build with nvcc.
 #include <cuda_runtime.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -6,8 +7,8 @@
 template <int BLOCK>
 __global__ void census(const uint8_t* cells, int n, unsigned* total) {
     unsigned mine = 0;
-    for (int i = blockIdx.x * BLOCK + threadIdx.x; i < n; i += gridDim.x * BLOCK)
-        mine += cells[i];
+    int first = blockIdx.x * BLOCK + threadIdx.x;
+    for (int i = first; i < n; i += gridDim.x * BLOCK) mine += cells[i];
     atomicAdd(total, mine);
 }
 

@@ -1,6 +1,7 @@
 // y = A x, where A has `rows` rows and is in compressed sparse row form.
-__global__ void multiply(const int* offsets, const int* columns, const float* values,
-                         const float* x, float* y, int rows) {
+__global__ void multiply(const int* offsets, const int* columns,
+                         const float* values, const float* x,
+                         float* y, int rows) {
     int row = blockIdx.x * blockDim.x + threadIdx.x;
     // TODO
 }
