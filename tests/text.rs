@@ -18,7 +18,10 @@ fn an_imported_corpus_trains_a_translator_that_another_run_can_use() {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
     gzip.write_all(&encoding_rs::EUC_JP.encode(TANAKA).0).unwrap();
     home.write("examples.gz", gzip.finish().unwrap());
-    home.run(&["data", "import", "examples.gz", "--as", "tanaka"]).succeeds().prints("2 training");
+    // This builds the dictionary, which must not wait for a second thread of the pool.
+    home.run(&["--threads", "1", "data", "import", "examples.gz", "--as", "tanaka"])
+        .succeeds()
+        .prints("2 training");
 
     home.script(
         "d = dataset(\"tanaka\");  m = translator(d, #{embedding: 8, hidden: 12})\n\

@@ -5,6 +5,8 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
+use std::{panic, thread};
 
 use anyhow::{Context, Result};
 use lindera::dictionary::{
@@ -93,7 +95,23 @@ fn compile(workshop: &Path, folder: &Path) -> Result<()> {
     drop(archive);
     // lindera's default schema is IPADIC's thirteen fields.
     let metadata = Metadata { encoding: "EUC-JP".into(), ..Metadata::default() };
-    Ok(DictionaryBuilder::new(metadata).build_dictionary(workshop, folder)?)
+    serving_the_pool(|| Ok(DictionaryBuilder::new(metadata).build_dictionary(workshop, folder)?))
+}
+
+/// Runs `work` on another thread, while this one takes whatever jobs it gives to rayon.
+///
+/// lindera waits for threads of its own, which wait for rayon's pool. This thread may be the
+/// pool's only one, and then nothing would ever move if it were the one to wait.
+fn serving_the_pool(work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    thread::scope(|scope| {
+        let worker = scope.spawn(work);
+        while !worker.is_finished() {
+            if rayon::yield_now() != Some(rayon::Yield::Executed) {
+                thread::sleep(Duration::from_millis(5));
+            }
+        }
+        worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+    })
 }
 
 #[cfg(test)]
