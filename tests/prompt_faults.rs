@@ -97,3 +97,30 @@ fn a_full_disk_under_standard_output_is_an_error() {
     let output = Home::new().command(&["-c", "print(1)"]).stdout(full).output().unwrap();
     Run::from(output).exits(1).says("cannot write to standard output");
 }
+
+#[test]
+fn a_command_in_a_script_file() {
+    let home = Home::new();
+    for script in [":vars\n", "x = 1\n:time x + x\n"] {
+        home.write("notes.rhai", script);
+        home.run(&["run", "notes.rhai"]).exits(1).says("a command cannot be part of a script");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_string_that_keeps_doubling() {
+    survives("s = \"x\"; for i in 0..31 { s += s }", "grown too large");
+}
+
+#[test]
+fn a_function_is_not_blamed_for_the_memory_that_training_takes() {
+    // Adam's state is more than a script may take at once. The loop lasts long enough
+    // for the memory to be measured during each call.
+    let lines = "w = param(zeros(40000000))
+        net = model(|x| { let y = x + w.sum(); let k = 0; while k < 200000 { k += 1 }; y })
+        d = dataset(ones(2, 1), zeros(2, 1))
+        run = train(net, d, #{epochs: 1, batch: 1, optimizer: adam(0.1)})
+        print(w[0].item() != 0)";
+    Home::new().script(lines).succeeds().prints("true");
+}

@@ -57,6 +57,13 @@ pub fn expand(pieces: &mut Pieces, source: &Arc<SourceText>) -> Result<(), Diagn
             (_, "#") => {
                 return Err(refuse("`#` has no meaning here", "a comment starts with `//`").into());
             }
+            (_, ":") if matches!(pieces.previous_text(at), "" | ";") && pieces.is_name(at + 1) => {
+                return Err(refuse(
+                    "a command cannot be part of a script",
+                    "type it at the prompt on a line of its own, or pipe the file in: `learn < FILE`",
+                )
+                .into());
+            }
             (_, ":") if at + 1 == pieces.len() => {
                 return Err(refuse(
                     "a block cannot start with a colon",
