@@ -150,3 +150,18 @@ fn output_fits_40_columns_and_is_plain_when_piped() {
         assert!(line.width() <= 40 && !line.contains('\x1b'), "{line}");
     }
 }
+
+#[test]
+fn max_and_min_weigh_every_argument() {
+    let cases = [
+        ("max(1.0, 2.0, 5.0)", "5.0"),
+        ("min(3.0, 2.0, 0.1)", "0.1"),
+        ("max(1, 16777217, 5)", "16777217"),
+        ("min(4, 3.5, 9, -2, 7)", "-2"),
+        ("max(tensor([1, 9]), zeros(2), 3.0).tolist()", "[3.0, 9.0]"),
+        ("tensor([[1, 9]]).max(1, true).tolist()", "[[9.0]]"),
+    ];
+    let (lines, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    let run = Home::new().script(&lines.join("\n")).succeeds();
+    assert_eq!(run.stdout.lines().collect::<Vec<_>>(), expected);
+}

@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::operators::{combine, is_nonzero, like_arguments, truth};
+use super::convert::plain_number;
+use super::operators::{is_nonzero, like_arguments, truth};
 use super::shapes::{pad_axis, size_of};
 use crate::script::{Call, IntoValue, Library, Value, record};
 use crate::tensor::{Binary, Reduction, Tensor, Unary};
@@ -43,17 +44,22 @@ pub fn register(library: &mut Library) {
     let signature = |name| format!("{name}(x, dim?, keepdim?)");
     for (name, help, reducer) in REDUCERS {
         library.function(&signature(name), help, &format!("{SAMPLE}.{name}(1)"), move |call| {
-            let reduced = match name {
-                "max" if call.is::<Tensor>(1) || call.is::<f64>(1) => {
-                    combine(call, Binary::Maximum)
-                }
-                "min" if call.is::<Tensor>(1) || call.is::<f64>(1) => {
-                    combine(call, Binary::Minimum)
-                }
-                _ => reduce(call, &call.get(0)?, reducer),
-            };
-            like_arguments(call, reduced?)
+            match name {
+                "max" if compares_arguments(call) => extreme(call, Binary::Maximum),
+                "min" if compares_arguments(call) => extreme(call, Binary::Minimum),
+                _ => like_arguments(call, reduce(call, &call.get(0)?, reducer)?),
+            }
         });
+    }
+    for (name, which, how) in
+        [("max", "largest", Binary::Maximum), ("min", "smallest", Binary::Minimum)]
+    {
+        library.function(
+            &format!("{name}(a, b, more...)"),
+            &format!("The {which} of several numbers, or of several tensors element by element."),
+            &format!("{name}(3, 1, 4, 1.5)"),
+            move |call| extreme(call, how),
+        );
     }
     for (name, which, how) in
         [("argmax", "largest", Reduction::ArgMax), ("argmin", "smallest", Reduction::ArgMin)]
@@ -96,6 +102,32 @@ pub fn register(library: &mut Library) {
         |call| running_total(call.get(0)?, call.get_or(1, -1)?),
     );
     register_orderings(library);
+}
+
+/// Whether the second argument of `max` or `min` is a rival of the first, and not its `dim`.
+fn compares_arguments(call: &Call) -> bool {
+    let is_number = |index| call.is::<i64>(index) || call.is::<f64>(index);
+    call.is::<Tensor>(1) || call.is::<f64>(1) || (is_number(0) && is_number(1))
+}
+
+/// The maximum or the minimum of all the arguments.
+fn extreme(call: &Call, function: Binary) -> Result<Value> {
+    let values = call.values();
+    let Some(numbers) = values.iter().map(plain_number).collect::<Option<Vec<f64>>>() else {
+        let first: Tensor = call.get(0)?;
+        let result = (1..values.len())
+            .try_fold(first, |best, index| best.binary(function, &call.get(index)?))?;
+        return like_arguments(call, result);
+    };
+    // The winner is handed back as it came, so a whole number stays whole and loses no digit.
+    let sign = if matches!(function, Binary::Maximum) { 1.0 } else { -1.0 };
+    let mut best = 0;
+    for (index, number) in numbers.iter().enumerate() {
+        if number.is_nan() || sign * number > sign * numbers[best] {
+            best = index;
+        }
+    }
+    Ok(values[best].clone())
 }
 
 /// Applies the `dim` and `keepdim` of a call. Several axes are first merged into one.
