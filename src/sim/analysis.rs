@@ -100,7 +100,10 @@ pub fn subscript(
             continue;
         }
         let Instr::Index { base, index, stride: stride @ 1.., .. } = *instr else { return None };
-        let index = if !overwritten.contains(&index) {
+        let index = if stride == 1 && matches!(index, Operand::Const(_)) {
+            // A constant subscript or a member's place, which has been turned into bytes.
+            None
+        } else if !overwritten.contains(&index) {
             Some(value_of(index) as i64)
         } else if !overwritten.contains(&base) {
             Some(value_of(address).wrapping_sub(value_of(base)) as i64 / i64::from(stride))

@@ -61,6 +61,25 @@ pub fn format<E>(
     Ok(output)
 }
 
+/// The letter that each argument of a format is printed with; `d` for a `*`. The list ends at the
+/// first directive that is not understood.
+pub fn conversions(mut rest: &[u8]) -> Vec<u8> {
+    let mut letters = Vec::new();
+    while let Some(percent) = rest.iter().position(|&byte| byte == b'%') {
+        rest = &rest[percent + 1..];
+        Spec::parse(&mut rest, &mut || {
+            letters.push(b'd');
+            0
+        });
+        match rest.split_off_first() {
+            Some(b'%') => {}
+            Some(letter) if b"cspdiuxXofFeEgGaA".contains(letter) => letters.push(*letter),
+            _ => break,
+        }
+    }
+    letters
+}
+
 /// Takes a decimal number off the front of a format.
 pub fn take_number(rest: &mut &[u8]) -> usize {
     let mut number = 0;

@@ -72,6 +72,8 @@ builtins! {
 
     CudaAllocate "__learn_cuda_allocate",
     CudaFree "__learn_cuda_free",
+    CudaRegister "__learn_cuda_register",
+    CudaSpace "__learn_cuda_space",
     CudaCopy "__learn_cuda_copy",
     CudaSet "__learn_cuda_set",
     CudaSymbol "__learn_cuda_symbol",

@@ -333,7 +333,7 @@ impl Executor<'_, '_> {
         if let Some(site) = object.freed_at.or_else(|| freed.get(&id).copied()) {
             return Err(Fault::Freed(subject(), site).into());
         }
-        if !object.space.is_open_to_device() {
+        if object.space_for_device() == Space::Host {
             return Err(Fault::WrongSide(subject()).into());
         }
         if matches!(usage, Use::Write | Use::Atomic)

@@ -178,13 +178,22 @@ impl Scene<'_> {
         let mut diagnostic = self.made(self.error(Kind::OutOfBounds, &deed, &label), subject);
         let index = names::last_subscript(self.text()).filter(|text| text.len() <= 12);
         let index = index.filter(|text| text.parse::<i64>().is_err()).unwrap_or("an index");
-        let is_wrapped = offset > 0 && (is_far || subject.index(offset) >= 1 << 31);
+        let reached = match subscript.and_then(|subscript| subscript.index) {
+            Some(index) if is_far => Some(index),
+            _ => (!is_far).then(|| subject.index(offset)),
+        };
+        // Only a 32-bit index wraps to billions: a wider one comes out negative.
+        let is_wrapped = offset > 0
+            && reached
+                .map_or(subject.dimensions.len() > 1, |index| (1 << 31..1 << 32).contains(&index));
         if is_wrapped {
             diagnostic = diagnostic
                 .note("an unsigned index that goes below 0 is wrapped around to billions");
         }
         diagnostic.help(if offset < 0 || is_wrapped {
             "the first element has nothing before it: treat that edge separately".to_owned()
+        } else if is_far {
+            "the index is far too large: check how it is computed".to_owned()
         } else if subject.is_dynamic {
             format!(
                 "the launch gave it {}: that is the third value in <<<grid, block, bytes>>>",

@@ -87,10 +87,19 @@ impl Error {
         self.note(format!("help: {advice}"))
     }
 
-    /// Places inside built-in headers are left out, so the learner's own line comes first.
     pub fn into_diagnostic(self, sources: &Sources) -> Diagnostic {
-        let Details { kind, message, labels, notes, .. } = *self.0;
-        let mut diagnostic = Diagnostic::error(kind, message);
+        let diagnostic = Diagnostic::error(self.0.kind, self.message());
+        self.add_details(diagnostic, sources)
+    }
+
+    pub fn into_warning(self, sources: &Sources) -> Diagnostic {
+        let diagnostic = Diagnostic::warning(None, self.message());
+        self.add_details(diagnostic, sources)
+    }
+
+    /// Places inside built-in headers are left out, so the learner's own line comes first.
+    fn add_details(self, mut diagnostic: Diagnostic, sources: &Sources) -> Diagnostic {
+        let Details { labels, notes, .. } = *self.0;
         for (span, message) in labels {
             if let Some(file) = sources.file(span) {
                 diagnostic = diagnostic.label(file, span.bytes(), message);

@@ -15,11 +15,12 @@ use super::source::{Sources, Span};
 use super::unit::Tokens;
 
 /// Headers whose functions run on both sides, unless they say `__device__` or `__host__`.
-const FOR_BOTH_SIDES: [&str; 10] = [
+const FOR_BOTH_SIDES: [&str; 11] = [
     include_str!("headers/base.h"),
     include_str!("headers/math.h"),
     include_str!("headers/vector_types.h"),
     include_str!("headers/device.h"),
+    include_str!("headers/rounding.h"),
     include_str!("headers/half.h"),
     include_str!("headers/cooperative_groups.h"),
     include_str!("headers/curand_kernel.h"),
@@ -28,9 +29,11 @@ const FOR_BOTH_SIDES: [&str; 10] = [
     include_str!("headers/algorithm.h"),
 ];
 
-const FOR_THE_HOST: [&str; 10] = [
+const FOR_THE_HOST: [&str; 12] = [
     include_str!("headers/libc.h"),
     include_str!("headers/vector.h"),
+    include_str!("headers/containers.h"),
+    include_str!("headers/posix.h"),
     include_str!("headers/string.h"),
     include_str!("headers/iostream.h"),
     include_str!("headers/chrono.h"),
@@ -52,7 +55,8 @@ const HEADER_NAMES: &str = "algorithm array assert.h bits/stdc++.h cassert cctyp
     malloc.h map math.h math_constants.h math_functions.h memory memory.h numeric ostream queue random \
     set sstream stack stdbool.h stddef.h stdexcept stdint.h stdio.h stdlib.h string string.h sys/time.h \
     sys/types.h time.h type_traits unistd.h unordered_map unordered_set utility vector \
-    vector_functions.h vector_types.h curand_kernel.h tuple complex";
+    vector_functions.h vector_types.h curand_kernel.h tuple complex deque optional bitset \
+    omp.h nvToolsExt.h nvtx3/nvToolsExt.h cuda_pipeline.h cuda_pipeline_primitives.h strings.h";
 
 /// How the names and headers of libraries that the simulator lacks begin.
 const OTHER_LIBRARIES: [(&str, &str); 22] = [

@@ -77,6 +77,8 @@ fn translate(
     compiler.require_something_to_run()?;
     compiler.call_main()?;
     let mut module = lower::lower(&compiler, sources)?;
+    let warnings = compiler.warnings.drain(..).map(|warning| warning.into_warning(sources));
+    module.warnings.extend(warnings);
     // Whoever asked for an instance looks for it under the name that they wrote.
     for (function, name) in requested.into_iter().zip(&options.instantiate) {
         let kernel =

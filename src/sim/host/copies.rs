@@ -91,7 +91,7 @@ impl Host<'_> {
         self.touch(stream, source, from_range, AccessKind::Read)?;
         self.touch(stream, target, to_range, AccessKind::Write)?;
         // A copy into ordinary host memory is never asynchronous.
-        if flags & IS_ASYNC == 0 || target.space == Space::Host {
+        if flags & IS_ASYNC == 0 || self.space_for_device(target) == Space::Host {
             self.wait_for(stream)?;
         }
         Ok(SUCCESS)
@@ -109,7 +109,7 @@ impl Host<'_> {
         }
         let end = End { address, kind: AccessKind::Write, is_symbol: false };
         let checked = self.find_end(&end).and_then(|found| {
-            if !Side::Device.admits(found.space) {
+            if !Side::Device.admits(self.space_for_device(found)) {
                 let message =
                     format!("`cudaMemset` was given {}, which is in host memory", self.name(&end));
                 return Err(self
@@ -140,8 +140,9 @@ impl Host<'_> {
         range: Range<usize>,
         kind: AccessKind,
     ) -> Run {
-        let Some(object) =
-            found.object.filter(|_| !matches!(found.space, Space::Host | Space::Literal))
+        let Some(object) = found
+            .object
+            .filter(|_| !matches!(self.space_for_device(found), Space::Host | Space::Literal))
         else {
             return Ok(());
         };

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::access::Found;
 use super::libc::Args;
 use super::stack::Value;
 use super::streams::{DEFAULT_STREAM, Handle, Streams};
@@ -25,6 +26,8 @@ pub const SUCCESS: Code = 0;
 pub const INVALID_VALUE: Code = 1;
 const MEMORY_ALLOCATION: Code = 2;
 pub const INVALID_SYMBOL: Code = 13;
+const ALREADY_REGISTERED: Code = 712;
+const NOT_REGISTERED: Code = 713;
 /// About how many instructions a call to the runtime is worth.
 const CALL_STEPS: u64 = 1000;
 
@@ -48,6 +51,8 @@ impl Host<'_> {
         let code = match function {
             Builtin::CudaAllocate => self.cuda_allocate(a, b, c)?,
             Builtin::CudaFree => self.cuda_free(a, b)?,
+            Builtin::CudaRegister => self.cuda_register(a, b, c != 0)?,
+            Builtin::CudaSpace => return Ok(self.memory_type(a)),
             Builtin::CudaCopy => self.cuda_copy(args.first())?,
             Builtin::CudaSet => self.cuda_set(a, b as u8, c, d)?,
             Builtin::CudaSymbol => self.cuda_symbol(a, b, c)?,
@@ -111,6 +116,43 @@ impl Host<'_> {
         Ok(SUCCESS)
     }
 
+    /// Pins or unpins the whole allocation or global that `pointer` lies in.
+    fn cuda_register(&mut self, pointer: u64, bytes: u64, is_wanted: bool) -> Run<Code> {
+        let found = self.find_live(pointer).ok().filter(|found| found.space == Space::Host);
+        let Some(found) = found.filter(|found| found.range(pointer, bytes).is_some()) else {
+            return Ok(INVALID_VALUE);
+        };
+        // Kernels never see the host's stack, and copies work without pinning.
+        let Some(id) = found.object else { return Ok(SUCCESS) };
+        let object = &mut self.memory.objects[id];
+        // Parts of one allocation may be registered one by one, so only the start can clash.
+        let is_start = address::offset(pointer) == 0;
+        if is_start && object.is_registered == is_wanted {
+            return Ok(if is_wanted { ALREADY_REGISTERED } else { NOT_REGISTERED });
+        }
+        if is_wanted {
+            object.is_registered = true;
+        } else if is_start {
+            object.is_registered = false;
+            self.wait_for(DEFAULT_STREAM)?;
+        }
+        Ok(SUCCESS)
+    }
+
+    pub(super) fn space_for_device(&self, found: Found) -> Space {
+        found.object.map_or(found.space, |id| self.memory.objects[id].space_for_device())
+    }
+
+    /// A `cudaMemoryType`.
+    fn memory_type(&self, pointer: u64) -> u64 {
+        match self.find_live(pointer).map(|found| self.space_for_device(found)) {
+            Err(_) | Ok(Space::Host | Space::Literal) => 0,
+            Ok(Space::Pinned) => 1,
+            Ok(Space::Device | Space::Constant) => 2,
+            Ok(Space::Managed) => 3,
+        }
+    }
+
     /// The object of a `__device__` or `__constant__` variable, as host code names it.
     pub(super) fn symbol(&self, pointer: u64) -> Option<ObjectId> {
         let found =
@@ -160,7 +202,7 @@ impl Host<'_> {
             return Err(self.stop(diagnostic));
         }
         let object = &mut self.memory.objects[footprint.object];
-        object.is_busy = matches!(object.space, Space::Pinned | Space::Managed);
+        object.is_busy = matches!(object.space_for_device(), Space::Pinned | Space::Managed);
         if object.is_busy || stream != DEFAULT_STREAM {
             self.cuda.streams.record(stream, self.site(), footprint);
         }

@@ -17,6 +17,9 @@
 #define cudaHostAllocWriteCombined 4
 #define cudaHostRegisterDefault 0
 #define cudaHostRegisterPortable 1
+#define cudaHostRegisterMapped 2
+#define cudaHostRegisterReadOnly 8
+#define cudaMemAttachSingle 4
 #define cudaMemAttachGlobal 1
 #define cudaMemAttachHost 2
 #define cudaCpuDeviceId (-1)
@@ -43,7 +46,11 @@ enum cudaError {
     cudaErrorNotReady = 600,
     cudaErrorIllegalAddress = 700,
     cudaErrorLaunchOutOfResources = 701,
+    cudaErrorLaunchTimeout = 702,
+    cudaErrorPeerAccessAlreadyEnabled = 704,
     cudaErrorAssert = 710,
+    cudaErrorHostMemoryAlreadyRegistered = 712,
+    cudaErrorHostMemoryNotRegistered = 713,
     cudaErrorLaunchFailure = 719,
     cudaErrorNotSupported = 801,
     cudaErrorUnknown = 999
@@ -68,6 +75,9 @@ typedef CUevent_st* cudaEvent_t;
 // `space` is 0 for device memory, 1 for pinned and 2 for managed.
 int __learn_cuda_allocate(void** pointer, size_t bytes, int space);
 int __learn_cuda_free(const void* pointer, int space);
+int __learn_cuda_register(const void* pointer, size_t bytes, int is_wanted);
+// Gives a `cudaMemoryType` rather than an error code.
+int __learn_cuda_space(const void* pointer);
 // `flags` has 1 for an asynchronous copy, 2 if `to` is a symbol and 4 if `from` is one.
 int __learn_cuda_copy(const void* to, const void* from, size_t bytes, int kind, int flags,
                       const void* stream);
@@ -114,6 +124,8 @@ inline const char* __learn_cuda_describe(cudaError_t error, bool by_name) {
     __LEARN_ERROR(cudaErrorIllegalAddress, "an illegal memory access was encountered");
     __LEARN_ERROR(cudaErrorLaunchOutOfResources, "too many resources requested for launch");
     __LEARN_ERROR(cudaErrorAssert, "device-side assert triggered");
+    __LEARN_ERROR(cudaErrorHostMemoryAlreadyRegistered, "part or all of the requested memory range is already mapped");
+    __LEARN_ERROR(cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region");
     __LEARN_ERROR(cudaErrorLaunchFailure, "unspecified launch failure");
     __LEARN_ERROR(cudaErrorNotSupported, "operation not supported");
     __LEARN_ERROR(cudaErrorUnknown, "unknown error");
@@ -154,8 +166,10 @@ template <class T> cudaError_t cudaHostGetDevicePointer(T** pointer, void* host,
 inline cudaError_t cudaFree(void* pointer) { return (cudaError_t)__learn_cuda_free(pointer, 0); }
 inline cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) { return cudaFree(pointer); }
 inline cudaError_t cudaFreeHost(void* pointer) { return (cudaError_t)__learn_cuda_free(pointer, 1); }
-inline cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) { return cudaSuccess; }
-inline cudaError_t cudaHostUnregister(void* pointer) { return cudaSuccess; }
+inline cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+    return (cudaError_t)__learn_cuda_register(pointer, bytes, 1);
+}
+inline cudaError_t cudaHostUnregister(void* pointer) { return (cudaError_t)__learn_cuda_register(pointer, 0, 0); }
 
 enum cudaMemoryAdvise {
     cudaMemAdviseSetReadMostly = 1,
@@ -357,6 +371,7 @@ struct cudaDeviceProp {
     int asyncEngineCount, deviceOverlap, concurrentKernels, canMapHostMemory, unifiedAddressing;
     int managedMemory, concurrentManagedAccess, cooperativeLaunch, streamPrioritiesSupported;
     int integrated, kernelExecTimeoutEnabled, computeMode, ECCEnabled, tccDriver, isMultiGpuBoard;
+    int maxTexture1D, maxTexture2D[2], maxTexture3D[3];
     int pageableMemoryAccess, pciBusID, pciDeviceID, pciDomainID;
 };
 
@@ -374,6 +389,9 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* p, int device) {
     p->sharedMemPerMultiprocessor = 228 << 10;
     p->memPitch = 2147483647;
     p->textureAlignment = 512;
+    p->maxTexture1D = p->maxTexture2D[0] = 131072;
+    p->maxTexture2D[1] = 65536;
+    p->maxTexture3D[0] = p->maxTexture3D[1] = p->maxTexture3D[2] = 16384;
     p->major = 9;
     p->multiProcessorCount = 132;
     p->warpSize = 32;
@@ -407,7 +425,8 @@ enum cudaDeviceAttr {
     cudaDevAttrComputeCapabilityMinor, cudaDevAttrClockRate, cudaDevAttrMemoryClockRate,
     cudaDevAttrGlobalMemoryBusWidth, cudaDevAttrL2CacheSize, cudaDevAttrAsyncEngineCount,
     cudaDevAttrConcurrentKernels, cudaDevAttrManagedMemory, cudaDevAttrConcurrentManagedAccess,
-    cudaDevAttrCooperativeLaunch, cudaDevAttrComputeMode
+    cudaDevAttrCooperativeLaunch, cudaDevAttrComputeMode, cudaDevAttrMaxRegistersPerMultiprocessor,
+    cudaDevAttrCanMapHostMemory, cudaDevAttrUnifiedAddressing, cudaDevAttrGpuOverlap
 };
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
     cudaDeviceProp p;
@@ -423,7 +442,8 @@ inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, 
         p.minor, p.clockRate, p.memoryClockRate,
         p.memoryBusWidth, p.l2CacheSize, p.asyncEngineCount,
         p.concurrentKernels, p.managedMemory, p.concurrentManagedAccess,
-        p.cooperativeLaunch, p.computeMode};
+        p.cooperativeLaunch, p.computeMode, p.regsPerMultiprocessor,
+        p.canMapHostMemory, p.unifiedAddressing, p.deviceOverlap};
     *value = values[(int)attribute];
     return cudaSuccess;
 }
@@ -445,7 +465,9 @@ enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFun
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout };
 enum cudaSharedCarveout { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100 };
 
-inline cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) { return cudaSuccess; }
+size_t __learn_cuda_limits[3] = {1 << 10, 1 << 20, 8 << 20};
+inline cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) { __learn_cuda_limits[limit] = value; return cudaSuccess; }
+inline cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) { *value = __learn_cuda_limits[limit]; return cudaSuccess; }
 inline cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) { return cudaSuccess; }
 inline cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) { return cudaSuccess; }
 template <class F> cudaError_t cudaFuncSetCacheConfig(F kernel, cudaFuncCache preference) { return cudaSuccess; }

@@ -30,7 +30,8 @@ use super::program::{Program, Site};
 use crate::report::{Diagnostic, Kind};
 
 /// The CUDA runtime's declarations. They need `size_t` and `dim3` to be declared first.
-pub const CUDA_RUNTIME_API: &str = include_str!("cuda_runtime_api.h");
+pub const CUDA_RUNTIME_API: &str =
+    concat!(include_str!("cuda_runtime_api.h"), include_str!("cuda_volumes.h"));
 
 /// A program's standard streams.
 pub struct Console<'a> {

@@ -35,10 +35,6 @@ impl Space {
     pub fn is_open_to_host(self) -> bool {
         !matches!(self, Self::Device | Self::Constant)
     }
-
-    pub fn is_open_to_device(self) -> bool {
-        self != Self::Host
-    }
 }
 
 /// What messages can call an object.
@@ -58,11 +54,25 @@ pub struct Object {
     pub freed_at: Option<Site>,
     /// Whether a stream that the host has not waited for may still be using it.
     pub is_busy: bool,
+    /// Whether `cudaHostRegister` has pinned it.
+    pub is_registered: bool,
 }
 
 impl Object {
     pub fn new(bytes: usize, mark: Mark, space: Space, identity: Identity) -> Self {
-        Self { store: Store::new(bytes, mark), space, identity, freed_at: None, is_busy: false }
+        Self {
+            store: Store::new(bytes, mark),
+            space,
+            identity,
+            freed_at: None,
+            is_busy: false,
+            is_registered: false,
+        }
+    }
+
+    /// Its space as the device sees it: registered memory is pinned in all but how it is freed.
+    pub fn space_for_device(&self) -> Space {
+        if self.is_registered { Space::Pinned } else { self.space }
     }
 
     #[inline(always)]

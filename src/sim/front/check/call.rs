@@ -125,6 +125,7 @@ impl Compiler {
             return Ok(Expr::lvalue(ExprKind::Assign { place: Box::new(place), value }, ty, span));
         }
         self.use_function(function, span)?;
+        self.check_format(function, &arguments, span);
         let result = self.unit[function].result.clone();
         self.require_result(&result, span)?;
         let mut call = Call::direct(function, self.pass_arguments(function, arguments, span)?);

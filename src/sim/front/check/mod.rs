@@ -13,6 +13,7 @@ mod conversion;
 mod deduce;
 mod evaluate;
 mod execute;
+mod format;
 pub mod function;
 mod initialize;
 mod member;
@@ -73,6 +74,7 @@ pub struct Compiler {
     pub has_packs: bool,
     /// The error of the first declaration that was set aside.
     pub first_refusal: Option<Error>,
+    pub warnings: Vec<Error>,
     pub spent: Spent,
 }
 
@@ -148,6 +150,7 @@ impl Compiler {
             missing_headers: Vec::new(),
             has_packs: false,
             first_refusal: None,
+            warnings: Vec::new(),
             spent: Spent::default(),
         }
     }

@@ -18,11 +18,10 @@ const COMMON_KEYWORDS: [Name; 9] = [
 
 /// Real names that are outside the subset and do not show it by how they begin.
 const KNOWN_GAPS: &str = "texture surface tex3D cub cuda torch at cv concept requires co_await \
-    co_return co_yield va_list va_start wchar_t char16_t char32_t fork getopt getopt_long optarg open read write close \
+    co_return co_yield va_list va_start wchar_t char16_t char32_t fork getopt_long open read write close \
     mmap stat access mkdir opendir getpid sysconf getrusage signal setjmp atexit alloca localtime \
     gmtime strftime ctime asctime tm nanosleep vprintf vfprintf vsnprintf freopen rename setlocale \
-    bsearch rand_r j0f j1f erfcinv erfcinvf normcdfinv normcdfinvf sqrtl fabsl powl make_cudaExtent \
-    make_cudaPitchedPtr make_cudaPos";
+    j0f j1f sqrtl fabsl powl cudaFuncAttributes cudaFuncGetAttributes typeof __fns RUSAGE_SELF";
 
 impl Compiler {
     pub fn undeclared(&mut self, name: Name, span: Span, qualifier: Option<ScopeId>) -> Error {
@@ -35,6 +34,10 @@ impl Compiler {
             return Error::unsupported(span, format!("{owner} (`{name}`)"));
         }
         let error = Error::new(span, format!("`{full_name}` is not declared"));
+        if name == "cdiv" {
+            return error
+                .help("`cdiv` belongs to the prompt; in C++ write `(n + size - 1) / size`");
+        }
         let standard = self.library.root.namespaces.get("std");
         if qualifier.is_none() && standard.is_some_and(|std| std.declarations.contains_key(name)) {
             return error.help(format!("did you mean `std::{name}`?"));

@@ -16,6 +16,13 @@ template <class T, class U> auto gcd(T first, U second) {
     return a;
 }
 
+template <class T, class U> auto lcm(T a, U b) {
+    common_type_t<T, U> multiple = a == 0 || b == 0 ? 0 : a / std::gcd(a, b) * b;
+    return multiple < 0 ? -multiple : multiple;
+}
+template <class T> pair<T, T> minmax(const T& a, const T& b) { return b < a ? pair<T, T>(b, a) : pair<T, T>(a, b); }
+
+template <class It> void advance(It& position, long steps) { position = steps < 0 ? std::prev(position, -steps) : std::next(position, steps); }
 template <class It> long distance(It first, It last) { return last - first; }
 template <class It> It next(It position, long steps = 1) { while (steps-- > 0) ++position; return position; }
 template <class It> It prev(It position, long steps = 1) { while (steps-- > 0) --position; return position; }
@@ -91,8 +98,35 @@ template <class It> It unique(It first, It last) {
     return ++kept;
 }
 
+template <class It, class T> void replace(It first, It last, const T& old, const T& value) {
+    for (; first != last; ++first)
+        if (*first == old) *first = value;
+}
+template <class It, class Other> void iter_swap(It a, Other b) { std::swap(*a, *b); }
+template <class It, class Other> Other swap_ranges(It first, It last, Other other) {
+    for (; first != last; ++first, ++other) std::swap(*first, *other);
+    return other;
+}
+template <class It, class Out> Out reverse_copy(It first, It last, Out out) {
+    for (; first != last; ++out) *out = *--last;
+    return out;
+}
+template <class It, class F> It partition(It first, It last, F is_before) {
+    for (;; ++first) {
+        while (first != last && is_before(*first)) ++first;
+        do {
+            if (first == last || first == --last) return first;
+        } while (!is_before(*last));
+        std::swap(*first, *last);
+    }
+}
+
 // ---- Searching ----
 
+template <class It, class Other, class Same = equal_to<>> pair<It, Other> mismatch(It first, It last, Other other, Same same = Same()) {
+    while (first != last && same(*first, *other)) ++first, ++other;
+    return {first, other};
+}
 template <class It, class F> It find_if(It first, It last, F fits) {
     while (first != last && !fits(*first)) ++first;
     return first;
@@ -212,6 +246,33 @@ template <class It, class Out, class Join = plus<>> Out inclusive_scan(It first,
 }
 template <class It, class Out, class T, class Join = plus<>> Out exclusive_scan(It first, It last, Out out, T total, Join join = Join()) {
     for (; first != last; ++first, ++out) *out = std::exchange(total, join(total, *first));
+    return out;
+}
+
+template <class It, class T, class Join, class F, class = enable_if_t<!is_pointer_v<T>>>
+T transform_reduce(It first, It last, T total, Join join, F change) {
+    for (; first != last; ++first) total = join(total, change(*first));
+    return total;
+}
+template <class It, class Other, class T, class Join, class Times>
+T inner_product(It first, It last, Other other, T total, Join join, Times times) {
+    for (; first != last; ++first, ++other) total = join(total, times(*first, *other));
+    return total;
+}
+template <class It, class Other, class T> T transform_reduce(It first, It last, Other other, T total) {
+    return std::inner_product(first, last, other, total);
+}
+template <class It, class Other, class T, class Join, class Times>
+T transform_reduce(It first, It last, Other other, T total, Join join, Times times) {
+    return std::inner_product(first, last, other, total, join, times);
+}
+template <class It, class Out> Out adjacent_difference(It first, It last, Out out) {
+    if (first == last) return out;
+    auto before = *first;
+    for (*out = before; ++out, ++first != last;) {
+        auto item = *first;
+        *out = item - std::exchange(before, item);
+    }
     return out;
 }
 

@@ -53,6 +53,7 @@ typedef duration<long, micro> microseconds;
 typedef duration<long, milli> milliseconds;
 typedef duration<long> seconds;
 typedef duration<long, ratio<60>> minutes;
+typedef duration<long, ratio<3600>> hours;
 
 template <class Clock, class Duration = nanoseconds> struct time_point {
     Duration __since_start{};
@@ -73,6 +74,10 @@ struct steady_clock {
 typedef steady_clock high_resolution_clock;
 typedef steady_clock system_clock;
 
+}
+
+namespace this_thread {
+template <class Duration> void sleep_for(Duration time) {}
 }
 
 }

@@ -70,6 +70,7 @@ template <class Group> __device__ thread_group tiled_partition(const Group& pare
 // The lanes that happen to be running together.
 struct coalesced_group {
     unsigned __lanes;
+    __device__ unsigned __mask() const { return __lanes; }
     __device__ unsigned size() const { return __popc(__lanes); }
     __device__ unsigned num_threads() const { return size(); }
     __device__ unsigned thread_rank() const { return __popc(__lanes & ((1u << __rank_in_block() % 32) - 1)); }
@@ -79,8 +80,20 @@ struct coalesced_group {
         for (rank %= size(); rank > 0; rank--) rest &= rest - 1;
         return __shfl_sync(__lanes, value, __ffs(rest) - 1);
     }
+    template <class T> __device__ T shfl_up(T value, unsigned delta) const {
+        return shfl(value, thread_rank() >= delta ? thread_rank() - delta : thread_rank());
+    }
+    template <class T> __device__ T shfl_down(T value, unsigned delta) const {
+        return shfl(value, thread_rank() + delta < size() ? thread_rank() + delta : thread_rank());
+    }
+    __device__ int any(int predicate) const { return __any_sync(__lanes, predicate); }
+    __device__ int all(int predicate) const { return __all_sync(__lanes, predicate); }
 };
 __device__ inline coalesced_group coalesced_threads() { return {__activemask()}; }
+template <class Tile> __device__ coalesced_group labeled_partition(const Tile& tile, int label) {
+    return {__match_any_sync(tile.__mask(), label)};
+}
+template <class Tile> __device__ coalesced_group binary_partition(const Tile& tile, bool side) { return labeled_partition(tile, side); }
 
 template <class Group> __device__ void sync(const Group& group) { group.sync(); }
 
@@ -110,6 +123,12 @@ template <unsigned Size, class T, class Join> __device__ T reduce(const thread_b
     for (int lanes = Size / 2; lanes > 0; lanes /= 2)
         value = join(value, __exchange(value, [&](auto word) { return tile.shfl_xor(word, lanes); }));
     return value;
+}
+template <class T, class Join> __device__ T reduce(const coalesced_group& group, T value, Join join) {
+    T total = __exchange(value, [&](auto word) { return group.shfl(word, 0); });
+    for (unsigned rank = 1; rank < group.size(); rank++)
+        total = join(total, __exchange(value, [&](auto word) { return group.shfl(word, rank); }));
+    return total;
 }
 template <unsigned Size, class T, class Join = plus<T>>
 __device__ T inclusive_scan(const thread_block_tile<Size>& tile, T value, Join join = Join()) {

@@ -116,6 +116,15 @@ template <class T, class U> __device__ void __stcg(T* address, U value) { *addre
 template <class T, class U> __device__ void __stcs(T* address, U value) { *address = value; }
 template <class T, class U> __device__ void __stwt(T* address, U value) { *address = value; }
 
+// ---- cuda_pipeline.h. A copy is done at once, so a missing wait goes unnoticed. ----
+
+__device__ inline void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t zeros = 0) {
+    if (zeros < bytes) memcpy(to, from, bytes - zeros);
+    if (zeros > 0) memset((char*)to + bytes - zeros, 0, zeros);
+}
+__device__ inline void __pipeline_commit() {}
+__device__ inline void __pipeline_wait_prior(size_t batches) {}
+
 // ---- Bits and integers ----
 
 __intrinsic__("count_ones") __device__ int __popc(unsigned x);
@@ -142,6 +151,8 @@ __device__ inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffff
 __device__ inline unsigned __sad(int a, int b, unsigned sum) { return (a > b ? a - b : b - a) + sum; }
 __device__ inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return (a > b ? a - b : b - a) + sum; }
 __device__ inline int __hadd(int a, int b) { return (int)(((long long)a + b) >> 1); }
+__device__ inline int __rhadd(int a, int b) { return (int)(((long long)a + b + 1) >> 1); }
+__device__ inline unsigned __uhadd(unsigned a, unsigned b) { return (unsigned)(((long long)a + b) >> 1); }
 __device__ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
     return (unsigned)(((unsigned long long)high << 32 | low) << (shift & 31) >> 32);
 }
@@ -204,10 +215,15 @@ TO_INTEGER(__float2ull, float, unsigned long long)
 TO_INTEGER(__double2int, double, int)
 TO_INTEGER(__double2uint, double, unsigned)
 TO_INTEGER(__double2ll, double, long long)
+TO_INTEGER(__double2ull, double, unsigned long long)
 #undef TO_INTEGER
 __device__ inline float __int2float_rn(int x) { return (float)x; }
 __device__ inline float __uint2float_rn(unsigned x) { return (float)x; }
 __device__ inline float __ll2float_rn(long long x) { return (float)x; }
+__device__ inline float __ull2float_rn(unsigned long long x) { return (float)x; }
+__device__ inline double __uint2double_rn(unsigned x) { return x; }
+__device__ inline double __ll2double_rn(long long x) { return (double)x; }
+__device__ inline double __ull2double_rn(unsigned long long x) { return (double)x; }
 __device__ inline double __int2double_rn(int x) { return x; }
 __device__ inline float __double2float_rn(double x) { return (float)x; }
 __device__ inline int __double2hiint(double x) { return (int)(__double_as_longlong(x) >> 32); }

@@ -19,7 +19,9 @@ __intrinsic__("atomic_add_bf16") __device__ unsigned short __learn_add_bfloat16(
 #define NAMED_ARITHMETIC(H, H2, name, symbol)                                                     \
     inline H name(H a, H b) { return a symbol b; }                                                \
     inline H2 name##2(H2 a, H2 b) { return a symbol b; }
-#define COMPARISON(H, name, symbol) inline bool name(H a, H b) { return (float)a symbol (float)b; }
+#define COMPARISON(H, name, symbol)                                                               \
+    inline bool name(H a, H b) { return (float)a symbol (float)b; }                               \
+    inline H##2 name##2(H##2 a, H##2 b) { return H##2(H((float)name(a.x, b.x)), H((float)name(a.y, b.y))); }
 #define FUNCTION(H, H2, name)                                                                     \
     inline H h##name(H a) { return H(name((float)a)); }                                           \
     inline H2 h2##name(H2 a) { return H2(h##name(a.x), h##name(a.y)); }
@@ -42,6 +44,11 @@ __intrinsic__("atomic_add_bf16") __device__ unsigned short __learn_add_bfloat16(
         H(T x) : H((double)x) {}                                                                  \
         operator float() const { return __learn_from_##word(__bits); }                            \
         ARITHMETIC(H, +, +=) ARITHMETIC(H, -, -=) ARITHMETIC(H, *, *=) ARITHMETIC(H, /, /=)       \
+        H operator+() const { return *this; }                                                     \
+        H& operator++() { return *this += H(1.0f); }                                              \
+        H& operator--() { return *this -= H(1.0f); }                                              \
+        H operator++(int) { H old = *this; ++*this; return old; }                                 \
+        H operator--(int) { H old = *this; --*this; return old; }                                 \
         H operator-() const { return __ushort_as_##word(__bits ^ 0x8000); }                       \
     };                                                                                            \
     struct alignas(4) H2 {                                                                        \
@@ -58,6 +65,11 @@ __intrinsic__("atomic_add_bf16") __device__ unsigned short __learn_add_bfloat16(
     inline short __##word##_as_short(H a) { return a.__bits; }                                    \
     inline H __float2##word(float x) { return H(x); }                                             \
     inline H __float2##word##_rn(float x) { return H(x); }                                        \
+    inline H __float2##word##_rz(float x) {                                                       \
+        H nearest(x);                                                                             \
+        return __ushort_as_##word(nearest.__bits - (fabsf(nearest) > fabsf(x)));                  \
+    }                                                                                             \
+    inline H __short2##word##_rn(short x) { return H(x); }                                        \
     inline H __double2##word(double x) { return H(x); }                                           \
     inline H __int2##word##_rn(int x) { return H(x); }                                            \
     inline H __uint2##word##_rn(unsigned x) { return H(x); }                                      \
@@ -93,6 +105,11 @@ __intrinsic__("atomic_add_bf16") __device__ unsigned short __learn_add_bfloat16(
     inline H2 __hmin2(H2 a, H2 b) { return H2(__hmin(a.x, b.x), __hmin(a.y, b.y)); }              \
     inline bool __hisnan(H a) { return isnan((float)a); }                                         \
     inline int __hisinf(H a) { return isinf((float)a) ? ((float)a < 0 ? -1 : 1) : 0; }            \
+    inline H __hadd_sat(H a, H b) { return H(fminf(fmaxf(a + b, 0.0f), 1.0f)); }                  \
+    inline H __hmul_sat(H a, H b) { return H(fminf(fmaxf(a * b, 0.0f), 1.0f)); }                  \
+    inline H __hfma_relu(H a, H b, H c) { return __hmax_nan(__hfma(a, b, c), H(0.0f)); }          \
+    inline H2 __lowhigh2highlow(H2 a) { return H2(a.y, a.x); }                                    \
+    inline H2 h2rcp(H2 a) { return H2(hrcp(a.x), hrcp(a.y)); }                                    \
     inline H hrcp(H a) { return H(1.0f / (float)a); }                                             \
     COMPARISON(H, __heq, ==) COMPARISON(H, __hne, !=) COMPARISON(H, __hlt, <)                     \
     COMPARISON(H, __hle, <=) COMPARISON(H, __hgt, >) COMPARISON(H, __hge, >=)                     \

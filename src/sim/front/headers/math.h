@@ -90,6 +90,8 @@ __intrinsic__("min") unsigned umin(unsigned a, unsigned b);
 __intrinsic__("max") unsigned umax(unsigned a, unsigned b);
 __intrinsic__("min") long long llmin(long long a, long long b);
 __intrinsic__("max") long long llmax(long long a, long long b);
+__intrinsic__("min") unsigned long long ullmin(unsigned long long a, unsigned long long b);
+__intrinsic__("max") unsigned long long ullmax(unsigned long long a, unsigned long long b);
 
 __intrinsic__("reinterpret") int __float_as_int(float x);
 __intrinsic__("reinterpret") unsigned __float_as_uint(float x);
@@ -101,6 +103,8 @@ __intrinsic__("reinterpret") double __longlong_as_double(long long x);
 inline bool isnan(double x) { return x != x; }
 inline bool isinf(double x) { return fabs(x) == HUGE_VAL; }
 inline bool isfinite(double x) { return fabs(x) < HUGE_VAL; }
+inline int __isnanf(float x) { return isnan(x); }
+inline int __isinff(float x) { return isinf(x); }
 inline bool signbit(double x) { return __double_as_longlong(x) < 0; }
 inline long lround(double x) { return (long)round(x); }
 inline long lroundf(float x) { return (long)roundf(x); }
@@ -149,3 +153,19 @@ inline float rnorm3df(float x, float y, float z) { return 1.0f / norm3df(x, y, z
 inline float rhypotf(float x, float y) { return 1.0f / hypotf(x, y); }
 inline float rcbrtf(float x) { return 1.0f / cbrtf(x); }
 inline float fdividef(float x, float y) { return x / y; }
+inline double norm3d(double x, double y, double z) { return hypot(hypot(x, y), z); }
+inline double rnorm3d(double x, double y, double z) { return 1 / norm3d(x, y, z); }
+inline float norm4df(float x, float y, float z, float w) { return (float)hypot(norm3d(x, y, z), (double)w); }
+inline double rhypot(double x, double y) { return 1 / hypot(x, y); }
+inline double rcbrt(double x) { return 1 / cbrt(x); }
+// Newton's method on the logarithm of erfc, from above the root, keeps the tail accurate.
+inline double erfcinv(double y) {
+    if (y > 1) return y <= 2 ? -erfcinv(2 - y) : NAN;
+    if (!(y > 0 && y < 0.5)) return erfinv(1 - y);
+    double x = sqrt(-log(y));
+    for (int step = 0; step < 10; step++) x += log(erfc(x) / y) * erfc(x) / (exp(-x * x) * M_2_SQRTPI);
+    return x;
+}
+inline float erfcinvf(float y) { return (float)erfcinv(y); }
+inline double normcdfinv(double p) { return -M_SQRT2 * erfcinv(2 * p); }
+inline float normcdfinvf(float p) { return (float)normcdfinv(p); }

@@ -164,4 +164,14 @@ template <class It, class Engine> void shuffle(It items, It last, Engine&& engin
     }
 }
 
+template <class It> void random_shuffle(It items, It last) {
+    for (long i = 1; i < last - items; i++) std::swap(items[i], items[rand() % (i + 1)]);
+}
+
+template <class T = double> struct exponential_distribution {
+    T __rate;
+    explicit exponential_distribution(T rate = 1) : __rate(rate) {}
+    template <class Engine> T operator()(Engine& engine) const { return -log(1 - std::__unit<T>(engine)) / __rate; }
+};
+
 }

@@ -72,6 +72,17 @@ public:
         return *this = substr(0, start) + with + substr(start + __count_from(start, most));
     }
     string& erase(size_t start = 0, size_t most = npos) { return replace(start, most, ""); }
+    // Templates, so that the 0 of `erase(0, 0)` is never taken for a pointer.
+    template <class Letter> Letter* erase(Letter* first, Letter* last) {
+        size_t start = first - __text;
+        erase(start, (size_t)(last - first));
+        return __text + start;
+    }
+    template <class Letter> Letter* erase(Letter* position) { return erase(position, position + 1); }
+    string& assign(const string& text) { return *this = text; }
+    string& assign(size_t count, char letter) { return *this = string(count, letter); }
+    void swap(string& other) { std::swap(*this, other); }
+    string& insert(size_t start, size_t count, char letter) { return replace(start, 0, string(count, letter)); }
     string& insert(size_t start, const string& text) { return replace(start, 0, text); }
 
     size_t find(const string& part, size_t start = 0) const {
@@ -152,6 +163,7 @@ struct bad_alloc : exception {};
         const char* what() const { return __message.c_str(); }                                    \
     };
 EXCEPTION(runtime_error) EXCEPTION(logic_error) EXCEPTION(invalid_argument) EXCEPTION(out_of_range)
+EXCEPTION(length_error) EXCEPTION(domain_error) EXCEPTION(range_error) EXCEPTION(overflow_error)
 #undef EXCEPTION
 
 }

@@ -132,6 +132,11 @@ public:
 
     bool operator==(const vector& other) const { return __size == other.__size && std::equal(begin(), end(), other.begin()); }
     bool operator!=(const vector& other) const { return !(*this == other); }
+    bool operator<(const vector& other) const {
+        size_t shared = std::min(__size, other.__size);
+        size_t i = std::mismatch(begin(), begin() + shared, other.begin()).first - begin();
+        return i < shared ? __items[i] < other.__items[i] : __size < other.__size;
+    }
 };
 
 // A binary heap, with the greatest item first.
@@ -169,6 +174,7 @@ public:
     size_t size() const { return __items.size(); }
     bool empty() const { return __items.empty(); }
     T& top() { return __items.back(); }
+    template <class... Parts> void emplace(Parts&&... parts) { push(T(parts...)); }
     void push(T value) { __items.push_back(std::move(value)); }
     void pop() { __items.pop_back(); }
 };
@@ -182,6 +188,7 @@ public:
     bool empty() const { return size() == 0; }
     T& front() { return __items.at(__first); }
     T& back() { return __items.back(); }
+    template <class... Parts> void emplace(Parts&&... parts) { push(T(parts...)); }
     void push(T value) { __items.push_back(std::move(value)); }
     void pop() {
         __check_index(0, size());

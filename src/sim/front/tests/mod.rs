@@ -5,6 +5,7 @@ mod fuzz;
 mod generator;
 mod interface;
 mod limits;
+mod mistakes;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,70 @@
+//! What is said about a mistake in a program that compiles.
+
+use super::{compile, run};
+
+/// The messages, labels and notes for a kernel of `int* p`, which has 64 elements.
+fn said_about(body: &str) -> String {
+    let text = format!(
+        "__global__ void k(int* p) {{ {body} }}
+         int main() {{ int* p; cudaMalloc(&p, 256); k<<<1, 1>>>(p); cudaFree(p); }}"
+    );
+    let mut lines = Vec::new();
+    let warnings = compile("test.cu", &text).unwrap().warnings().to_vec();
+    for diagnostic in warnings.into_iter().chain(run("test.cu", &text).1) {
+        lines.push(diagnostic.to_string());
+        lines.extend(diagnostic.labels.iter().map(|label| label.message.clone()));
+        lines.extend(diagnostic.notes);
+    }
+    lines.join("\n")
+}
+
+#[test]
+fn a_format_must_fit_its_values() {
+    for (arguments, words) in [
+        (r#""%d", 1.5f"#, "`%d` cannot print `float`"),
+        (r#""%d%% %5.2f", 1, 2"#, "`%f` cannot print `int`"),
+        (r#""%*d", 1"#, "`%d` has no value"),
+    ] {
+        let said = said_about(&format!("printf({arguments});"));
+        assert!(said.contains(words), "{said}");
+    }
+    assert_eq!(said_about(r#"printf("%.*f%% %s %p %lu", 2, 1.f, "a", p, sizeof p);"#), "");
+}
+
+#[test]
+fn only_a_32_bit_index_is_said_to_wrap() {
+    for (body, wraps) in [
+        ("p[threadIdx.x - 1] = 0;", true),
+        ("((double*)p)[threadIdx.x - 1] = 0;", true),
+        ("((int4*)p)[threadIdx.x - 1].y = 0;", true),
+        ("p[threadIdx.x + 5000000000] = 0;", false),
+        ("p[threadIdx.x + 100000000000] = 0;", false),
+    ] {
+        let said = said_about(body);
+        assert!(said.contains("out-of-bounds"), "{said}");
+        assert_eq!(said.contains("wrapped"), wraps, "{body}: {said}");
+    }
+}
+
+#[test]
+fn an_index_is_never_shown_in_bytes() {
+    let said = said_about("const int last = 64; p[last] = 0;");
+    assert!(said.contains("p[64]") && !said.contains("last = 256"), "{said}");
+    let said = said_about("int i = threadIdx.x + 16; ((int4*)p)[i].y = 0;");
+    assert!(said.contains("i = 16 here"), "{said}");
+}
+
+#[test]
+fn registered_memory_is_checked_like_pinned_memory() {
+    for (steps, words) in [
+        ("k<<<1, 1>>>(p); *p = 2;", "without waiting"),
+        ("cudaHostUnregister(p); k<<<1, 1>>>(p);", "invalid-pointer"),
+    ] {
+        let text = format!(
+            "__global__ void k(int* p) {{ *p = 1; }}
+             int main() {{ int* p = new int; cudaHostRegister(p, 4, 0); {steps} }}"
+        );
+        let said = run("test.cu", &text).1[0].to_string();
+        assert!(said.contains(words), "{said}");
+    }
+}

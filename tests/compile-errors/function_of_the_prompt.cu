@@ -1,0 +1,1 @@
+int main() { return cdiv(1000, 256); }
