@@ -80,6 +80,7 @@ builtins! {
     CudaLaunch "__learn_cuda_launch",
     CudaSynchronize "__learn_cuda_synchronize",
     CudaTimestamp "__learn_cuda_timestamp",
+    CudaRequireReached "__learn_cuda_require_reached",
     CudaOrder "__learn_cuda_order",
     CudaLastError "__learn_cuda_last_error",
     CudaReset "__learn_cuda_reset",

@@ -29,7 +29,7 @@ const FOR_BOTH_SIDES: [&str; 11] = [
     include_str!("headers/algorithm.h"),
 ];
 
-const FOR_THE_HOST: [&str; 12] = [
+const FOR_THE_HOST: [&str; 13] = [
     include_str!("headers/libc.h"),
     include_str!("headers/vector.h"),
     include_str!("headers/containers.h"),
@@ -41,6 +41,7 @@ const FOR_THE_HOST: [&str; 12] = [
     include_str!("headers/memory.h"),
     include_str!("headers/map.h"),
     include_str!("headers/complex.h"),
+    include_str!("headers/guides.h"),
     crate::sim::host::CUDA_RUNTIME_API,
 ];
 

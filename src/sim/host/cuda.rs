@@ -64,6 +64,7 @@ impl Host<'_> {
                 self.cuda.streams.order(a, b);
                 SUCCESS
             }
+            Builtin::CudaRequireReached => self.require_reached(a),
             Builtin::CudaReset => {
                 self.wait_for(DEFAULT_STREAM)?;
                 for (id, _) in self.cuda_allocations() {
@@ -180,6 +181,22 @@ impl Host<'_> {
             self.memory.objects[id].is_busy = false;
         }
         self.show_device_output()
+    }
+
+    /// Only a warning, since a short kernel may well have finished by now.
+    fn require_reached(&mut self, event: Handle) -> Code {
+        if !self.cuda.streams.is_reached(event) {
+            let diagnostic =
+                Diagnostic::warning(None, "this reads the time of an event without waiting for it")
+                    .at(
+                        self.program,
+                        self.site(),
+                        "on a GPU this can fail with `cudaErrorNotReady`",
+                    )
+                    .help("call `cudaEventSynchronize(stop)` first");
+            self.report(diagnostic);
+        }
+        SUCCESS
     }
 
     pub(super) fn show_device_output(&mut self) -> Run {

@@ -89,6 +89,8 @@ int __learn_cuda_launch(const void* kernel, void** args, size_t shared, const vo
 int __learn_cuda_synchronize(const void* stream_or_event, int everything);
 // From now on `later` comes after what `earlier` holds so far.
 int __learn_cuda_order(const void* later, const void* earlier);
+// Warns unless the host has waited for the work before an event.
+int __learn_cuda_require_reached(const void* event);
 // Gives the last error, and replaces it unless `replacement` is negative.
 int __learn_cuda_last_error(int replacement);
 int __learn_cuda_reset();
@@ -353,6 +355,7 @@ inline cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 inline cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
     if (!start->is_recorded || !end->is_recorded) return __learn_cuda_fail(cudaErrorInvalidResourceHandle);
+    __learn_cuda_require_reached(end);
     __learn_nanoseconds();  // Only now has the program read a clock.
     *milliseconds = (float)(end->nanoseconds - start->nanoseconds) * 1e-6f;
     return cudaSuccess;

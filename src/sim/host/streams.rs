@@ -127,6 +127,12 @@ impl Streams {
         self.clocks.entry(later).or_default().join(&front);
     }
 
+    /// Whether the host has waited for all the work that comes before an event.
+    pub fn is_reached(&self, event: Handle) -> bool {
+        let mut before = self.clocks.get(&event).into_iter().flat_map(|clock| &clock.0);
+        before.all(|(stream, tick)| self.host.0.get(stream).is_some_and(|known| known >= tick))
+    }
+
     /// The host waits. Gives the objects that no work is using any more.
     pub fn wait_for(&mut self, handle: Handle) -> Vec<ObjectId> {
         match self.clocks.get(&handle) {

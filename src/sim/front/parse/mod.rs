@@ -24,6 +24,7 @@ mod declarator;
 mod enumeration;
 mod expression;
 mod function;
+mod guide;
 mod lambda;
 mod loops;
 mod name;

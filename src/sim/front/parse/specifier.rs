@@ -165,6 +165,9 @@ impl Compiler {
                 Ok(None)
             }
             Some(Entity::Type(ty)) => Ok(Some(ty)),
+            Some(Entity::Template(id)) if let Some(ty) = self.guided_type(id, found.span)? => {
+                Ok(Some(ty))
+            }
             Some(Entity::Template(_)) => Err(Error::unsupported(
                 found.span,
                 format!("`{}` without its template arguments", found.name),

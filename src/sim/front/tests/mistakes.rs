@@ -68,3 +68,23 @@ fn registered_memory_is_checked_like_pinned_memory() {
         assert!(said.contains(words), "{said}");
     }
 }
+
+#[test]
+fn an_event_must_be_waited_for_before_its_time_is_read() {
+    for (wait, warnings) in [
+        ("", 1),
+        ("cudaEventSynchronize(start);", 1),
+        ("cudaEventSynchronize(stop);", 0),
+        ("cudaDeviceSynchronize();", 0),
+    ] {
+        let text = format!(
+            "__global__ void k() {{}}
+             int main() {{
+                 cudaEvent_t start, stop; cudaEventCreate(&start); cudaEventCreate(&stop);
+                 cudaEventRecord(start); k<<<1, 1>>>(); cudaEventRecord(stop); {wait}
+                 float time; cudaEventElapsedTime(&time, start, stop);
+             }}"
+        );
+        assert_eq!(run("test.cu", &text).1.len(), warnings, "{wait}");
+    }
+}
