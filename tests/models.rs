@@ -40,5 +40,7 @@ fn a_newer_format_is_refused_by_name() {
     let at = bytes.windows(note.len()).position(|window| window == note).expect("a version");
     bytes[at + note.len() - 1] = b'9';
     home.write("newer.safetensors", bytes);
-    home.script(r#"load("newer.safetensors")"#).exits(1).says("a newer learn saved it, in format 9");
+    home.script(r#"load("newer.safetensors")"#)
+        .exits(1)
+        .says("a newer learn saved it, in format 9");
 }

@@ -44,12 +44,6 @@ pub struct Row {
     pub matches: Option<bool>,
 }
 
-impl Row {
-    pub fn is_on_gpu(&self) -> bool {
-        self.launch.is_some()
-    }
-}
-
 impl Measurement {
     pub fn row(&self, name: &str) -> Option<&Row> {
         self.rows.iter().find(|row| row.name == name)

@@ -107,7 +107,9 @@ fn broadcasting() -> Result<()> {
         check_gradients(&inputs, |x| x[0].permute(&[1, 2, 0])?.mul(&x[1])?.tanh())?;
     }
     let error = counting(&[2, 3])?.add(&counting(&[4])?).unwrap_err().to_string();
-    assert!(error.contains("[2, 3] and [4]"), "{error}");
+    assert!(error.contains("[2, 3] and [4]") && !error.contains('@'), "{error}");
+    let error = counting(&[4, 2])?.mul(&counting(&[2, 3])?).unwrap_err().to_string();
+    assert!(error.contains("write @"), "{error}");
     Ok(())
 }
 

@@ -304,7 +304,11 @@ impl Compiler {
                     let types = [&function.result].into_iter().chain(&function.parameters);
                     types.cloned().map(Argument::Type).collect::<Vec<_>>()
                 });
-                self.match_arguments(&with_repeated_last(patterns, inner.is_variadic), &actual, deduced)?
+                self.match_arguments(
+                    &with_repeated_last(patterns, inner.is_variadic),
+                    &actual,
+                    deduced,
+                )?
             }
             (Kind::Applied(template, patterns), Kind::Record(record)) => {
                 match self.instance_within(*record, *template)? {
