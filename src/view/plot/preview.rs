@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::canvas::Point;
 use super::heatmap::Shading;
+use super::scale::{Scale, number};
 use super::{chart, palette, timeline};
 use crate::report::{Chart, Figure, Graph, Images, Mark, Timeline};
 
@@ -13,6 +14,10 @@ const ROWS: usize = 8;
 const MOST_COLUMNS: usize = 64;
 /// A chart needs this much room beside the labels of its axis.
 const FEWEST_COLUMNS: usize = 24;
+/// The columns between panels that stand side by side.
+const GAP: usize = 2;
+const MOST_BARS: usize = 40;
+const MOST_LEGEND_LINES: usize = 3;
 
 /// Coloured lines no wider than `columns`, each ending in a newline.
 pub fn preview(figure: &Figure, columns: usize) -> String {
@@ -24,6 +29,7 @@ pub fn preview(figure: &Figure, columns: usize) -> String {
 
 fn lines(figure: &Figure, columns: usize) -> Vec<String> {
     match figure {
+        Figure::Chart(chart) if has_named_bars(chart) => bar_lines(chart, columns),
         Figure::Chart(chart) => chart_lines(chart, columns.min(MOST_COLUMNS)),
         Figure::Images(images) => image_lines(images, columns),
         Figure::Heatmap(map) => {
@@ -32,13 +38,59 @@ fn lines(figure: &Figure, columns: usize) -> Vec<String> {
         }
         Figure::Graph(graph) => graph_lines(graph, columns),
         Figure::Timeline(timeline) => timeline_lines(timeline, columns.min(MOST_COLUMNS)),
-        Figure::Panels(panels) => {
-            panels.iter().take(2).flat_map(|panel| lines(panel, columns)).collect()
-        }
+        Figure::Panels(panels) => panel_lines(panels, columns),
         Figure::Animation(frames) => {
             frames.get(frames.len() / 2).map_or(Vec::new(), |middle| lines(middle, columns))
         }
     }
+}
+
+/// Every panel under its title. Charts share a row where they fit, so that the screen holds more.
+fn panel_lines(panels: &[Figure], columns: usize) -> Vec<String> {
+    let is_narrow = |panel: &Figure| matches!(panel, Figure::Chart(c) if !has_named_bars(c));
+    let most_in_a_row = if panels.len() == 4 { 2 } else { 3 };
+    let in_a_row = ((columns + GAP) / (FEWEST_COLUMNS + GAP)).clamp(1, most_in_a_row);
+    let runs = panels.chunk_by(|left, right| is_narrow(left) && is_narrow(right));
+    runs.flat_map(|run| run.chunks(in_a_row)).flat_map(|row| side_by_side(row, columns)).collect()
+}
+
+fn side_by_side(panels: &[Figure], columns: usize) -> Vec<String> {
+    let width = (columns + GAP) / panels.len() - GAP;
+    let bold = Style::new().bold();
+    let mut joined = Vec::<String>::new();
+    for (position, panel) in panels.iter().enumerate() {
+        let heading = format!("{bold}{}{bold:#}", shortened(title(panel), width).trim_end());
+        let mut pieces = lines(panel, width);
+        // Charts in a row keep the line even for an empty title, so that their axes are level.
+        if panels.len() > 1 || !title(panel).is_empty() {
+            pieces.insert(0, heading);
+        }
+        joined.resize(joined.len().max(pieces.len()), String::new());
+        for (line, piece) in joined.iter_mut().zip(pieces) {
+            let padding = (position * (width + GAP)).saturating_sub(painted_width(line));
+            *line += &format!("{:padding$}{piece}", "");
+        }
+    }
+    joined
+}
+
+fn title(figure: &Figure) -> &str {
+    match figure {
+        Figure::Chart(chart) => &chart.title,
+        Figure::Images(images) => &images.title,
+        Figure::Heatmap(map) => &map.title,
+        Figure::Graph(graph) => &graph.title,
+        Figure::Timeline(timeline) => &timeline.title,
+        Figure::Panels(_) | Figure::Animation(_) => "",
+    }
+}
+
+/// The columns that a line takes, not counting its colour codes.
+fn painted_width(line: &str) -> usize {
+    let mut pieces = line.split('\x1b');
+    let before_any_code = pieces.next().map_or(0, |text| text.width());
+    let after_codes = pieces.filter_map(|piece| piece.split_once('m'));
+    before_any_code + after_codes.map(|(_, text)| text.width()).sum::<usize>()
 }
 
 /// The nearest of the 256 colours that every terminal has.
@@ -63,6 +115,14 @@ fn fitted(text: &str, width: usize) -> String {
         kept.pop();
     }
     format!("{kept}{}", " ".repeat(width - kept.width()))
+}
+
+/// Like [`fitted`], but an ellipsis shows where the text was cut.
+fn shortened(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return fitted(text, width);
+    }
+    fitted(&format!("{}…", fitted(text, width.saturating_sub(1)).trim_end()), width)
 }
 
 /// A grid of characters, each of 2 × 4 braille dots in one colour.
@@ -152,29 +212,80 @@ fn chart_lines(chart: &Chart, columns: usize) -> Vec<String> {
         }
         lines.push(line);
     }
-    let mut ruler = String::new();
-    for (share, label) in x.ticks(width / 9) {
-        let start = ((share * width as f64) as usize).saturating_sub(label.width() / 2);
-        if (ruler.is_empty() || start > ruler.width()) && start + label.width() <= width {
-            ruler = fitted(&ruler, start) + label.as_str();
-        }
-    }
-    lines.push(format!("{:LABEL$}  {ruler}", ""));
+    lines.push(format!("{:LABEL$}  {}", "", ruler(&x, width)));
     let keys = chart::keys(chart);
     lines.extend(legend(keys.iter().map(|key| (key.name, key.colour)), columns));
     lines
 }
 
-/// As many of the names as fit on one line.
-fn legend<'a>(keys: impl Iterator<Item = (&'a str, RGBColor)>, columns: usize) -> Option<String> {
-    let (mut line, mut used) = (String::new(), 0);
-    for (name, colour) in keys.filter(|(name, _)| !name.is_empty()) {
-        used += name.width() + 4;
-        if used <= columns {
-            line += &format!("  {} {}", painted('■', colour, None), fitted(name, name.width()));
+/// The labels of the x axis. The last always shows, moved inwards if it would overhang.
+fn ruler(x: &Scale, width: usize) -> String {
+    let place = |(share, label): (f64, String)| {
+        let centred = ((share * width as f64) as usize).saturating_sub(label.width() / 2);
+        Some((centred.min(width.checked_sub(label.width())?), label))
+    };
+    let mut labels: Vec<_> = x.ticks((width / 9).max(3)).into_iter().filter_map(place).collect();
+    let Some((last_start, last)) = labels.pop() else { return String::new() };
+    let mut line = String::new();
+    for (start, label) in labels {
+        if (line.is_empty() || start > line.width()) && start + label.width() < last_start {
+            line = fitted(&line, start) + label.as_str();
         }
     }
-    (!line.is_empty()).then_some(line)
+    fitted(&line, last_start) + last.as_str()
+}
+
+/// A histogram's bars have no names, and stay upright.
+fn has_named_bars(chart: &Chart) -> bool {
+    !chart.x.categories.is_empty() && chart.series.iter().all(|series| series.mark == Mark::Bars)
+}
+
+/// Bars on their sides, a row each: name, bar and value. Those of one category stay together.
+fn bar_lines(chart: &Chart, columns: usize) -> Vec<String> {
+    let ((_, scale), keys) = (chart::scales(chart), chart::keys(chart));
+    let mut bars = Vec::new();
+    for (place, category) in chart.x.categories.iter().enumerate() {
+        for (series, key) in chart.series.iter().zip(&keys) {
+            let point = series.points.iter().find(|point| point.0 == place as f64);
+            bars.extend(point.map(|&(_, value)| (category.as_str(), value, key.colour)));
+        }
+    }
+    let left_out = bars.len().saturating_sub(MOST_BARS);
+    bars.truncate(MOST_BARS);
+
+    let value_width = bars.iter().map(|bar| number(bar.1, 3).width()).max().unwrap_or(0);
+    let room = columns.saturating_sub(value_width + 3);
+    let name_width = bars.iter().map(|bar| bar.0.width()).max().unwrap_or(0).min(room * 2 / 3);
+    let width = (room - name_width).min(MOST_COLUMNS);
+    let column = |value: f64| Some((scale.share(value)?.clamp(0.0, 1.0) * width as f64).round());
+    let ground = column(0.0).unwrap_or(0.0);
+    let mut lines = Vec::new();
+    for (name, value, colour) in bars {
+        let end = column(value).unwrap_or(ground);
+        let (indent, length) = (end.min(ground) as usize, (end - ground).abs() as usize);
+        let (name, bar) = (shortened(name, name_width), painted("▇".repeat(length), colour, None));
+        lines.push(format!("{name} │{:indent$}{bar} {}", "", number(value, 3)));
+    }
+    if left_out > 0 {
+        lines.push(format!("… and {left_out} more"));
+    }
+    lines.extend(legend(keys.iter().map(|key| (key.name, key.colour)), columns));
+    lines
+}
+
+/// As many of the names as fit on a few lines.
+fn legend<'a>(keys: impl Iterator<Item = (&'a str, RGBColor)>, columns: usize) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for (name, colour) in keys.filter(|(name, _)| !name.is_empty()) {
+        let name = shortened(name, name.width().min(columns - 4));
+        let entry = format!("  {} {name}", painted('■', colour, None));
+        match lines.last_mut() {
+            Some(line) if painted_width(line) + painted_width(&entry) <= columns => *line += &entry,
+            _ => lines.push(entry),
+        }
+    }
+    lines.truncate(MOST_LEGEND_LINES);
+    lines
 }
 
 /// A grid of colours as half blocks, two pixels a character. Returns the lines and their width.

@@ -219,3 +219,68 @@ fn previews_fit_the_terminal() -> Result<()> {
     }
     Ok(())
 }
+
+/// A preview's lines without their colours, which must fit the terminal.
+fn plain_preview(figure: &Figure, columns: usize) -> Result<Vec<String>> {
+    let escapes = regex_lite::Regex::new("\x1b\\[[0-9;]*m")?;
+    let text = escapes.replace_all(&preview(figure, columns), "").into_owned();
+    assert!(text.lines().all(|line| line.width() < columns), "{text}");
+    Ok(text.lines().map(str::to_owned).collect())
+}
+
+fn diagonal(title: &str) -> Figure {
+    Figure::Chart(Chart {
+        title: title.into(),
+        x: Axis { range: Some((0.0, 1.0)), ..Axis::default() },
+        series: vec![series("", Mark::Line, 2, |x| x)],
+        ..Chart::default()
+    })
+}
+
+#[test]
+fn a_preview_shows_every_panel_under_its_title() -> Result<()> {
+    let titles = ["first", "二番目", "third"];
+    let panels = Figure::Panels(titles.map(diagonal).into());
+    for (columns, rows_of_panels) in [(80, 1), (60, 2), (24, 3)] {
+        let lines = plain_preview(&panels, columns)?;
+        let text = lines.join("\n");
+        assert!(titles.iter().all(|title| text.contains(title)), "{text}");
+        assert_eq!(text.matches(['│', '┤']).count(), 3 * 8, "{text}");
+        assert_eq!(lines.len(), rows_of_panels * 10, "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_preview_gives_each_bar_a_row_with_its_name_and_value() -> Result<()> {
+    let chart = |values: [f64; 3]| {
+        Figure::Chart(Chart {
+            x: Axis {
+                categories: names("naive 共有メモリを使う転置 padded"), ..Axis::default()
+            },
+            series: vec![series("", Mark::Bars, 3, |x| values[x as usize])],
+            ..Chart::default()
+        })
+    };
+    let lines = plain_preview(&chart([100.0, 200.0, 0.0]), 80)?;
+    let expected = [
+        format!("naive                │{} 100", "▇".repeat(25)),
+        format!("共有メモリを使う転置 │{} 200", "▇".repeat(49)),
+        "padded               │ 0".to_owned(),
+    ];
+    assert_eq!(lines, expected);
+
+    let lines = plain_preview(&chart([-5.0, 5.0, f64::NAN]), 24)?;
+    assert_eq!(lines, ["naive       │▇▇▇ −5", "共有メモリ… │   ▇▇▇ 5", "padded      │    NaN"]);
+    Ok(())
+}
+
+#[test]
+fn a_preview_keeps_the_last_tick_of_the_x_axis() -> Result<()> {
+    for columns in [24, 40, 80] {
+        let lines = plain_preview(&diagonal(""), columns)?;
+        let ticks: Vec<&str> = lines[8].split_whitespace().collect();
+        assert_eq!((ticks.first(), ticks.last()), (Some(&"0"), Some(&"1")), "{ticks:?}");
+    }
+    Ok(())
+}
