@@ -28,7 +28,7 @@ pub use errors::is_closed_pipe;
 pub use function::{Function, Pointer};
 pub use interpreter::{Interpreter, Snapshot};
 pub use ranges::{Slice, Steps, Subscripts};
-pub use registry::{Entry, Library};
+pub use registry::{Entry, Library, Turns};
 pub use value::{ANY, FromValue, IntoValue, Object, Value, record};
 pub use watchdog::{MAX_GROWTH, STACK_BYTES};
 

@@ -17,7 +17,14 @@ pub(super) type Body = Rc<dyn Fn(&Call) -> Result<Value>>;
 type Hook<T> = fn(&Interpreter, T) -> Result<Value>;
 type Wrapper = fn(&mut dyn FnMut());
 type Review = fn(&Interpreter, Option<&anyhow::Error>) -> Result<()>;
+type LoopHook = fn(&Interpreter, usize) -> Option<Box<dyn Turns>>;
 type Conversion = Box<dyn Fn(&Value, &Interpreter) -> Result<Option<Box<dyn Any>>>>;
+
+/// Runs the turns of one loop, and is dropped at its end.
+pub trait Turns {
+    /// Calls `body` once. An error of its own counts for more than one of the body's.
+    fn take(&mut self, body: &mut dyn FnMut()) -> Result<()>;
+}
 
 /// A group of functions in the help.
 pub struct Topic {
@@ -94,6 +101,7 @@ pub struct Library {
     pub(super) cuda_text: Option<Hook<Arc<SourceText>>>,
     pub(super) launch: Option<Hook<Launch>>,
     pub(super) no_grad: Option<Wrapper>,
+    pub(super) each_loop: Option<LoopHook>,
     pub(super) after_entry: Option<Review>,
     is_registering_pure: bool,
 }
@@ -262,6 +270,11 @@ impl Library {
     /// Says what `no_grad { … }` does around its block.
     pub fn on_no_grad(&mut self, run: Wrapper) {
         self.no_grad = Some(run);
+    }
+
+    /// Says what runs a loop's turns, if anything, given a number that stands for the loop's place.
+    pub fn on_loop(&mut self, begin: LoopHook) {
+        self.each_loop = Some(begin);
     }
 
     /// Says what to do when an entry or a script has run, given the error that ended it, if any.

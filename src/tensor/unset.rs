@@ -81,7 +81,7 @@ pub struct Content {
 /// step is never listed, so a kernel that misses elements still shows it.
 fn is_replaying_on_a_card() -> bool {
     let device = Device::current();
-    device.is_gpu() && matches!(device, Device::Cuda(gpu) if gpu.is_listing())
+    device.is_gpu() && matches!(device, Device::Cuda(gpu) if gpu.is_listing_for_train())
 }
 
 impl Tensor {

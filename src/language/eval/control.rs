@@ -9,8 +9,8 @@ use super::{Flow, Frame, Stop, cell};
 use crate::language::errors::Caught;
 use crate::language::finding::Mistake;
 use crate::language::syntax::tree::{Case, Expr, For, Loop, Span, Try};
-use crate::language::{Interpreter, Steps, Value};
-use crate::report::Finding;
+use crate::language::{Interpreter, Steps, Turns, Value};
+use crate::report::{Diagnostics, Finding};
 use crate::system::catching;
 
 impl Frame<'_> {
@@ -65,14 +65,14 @@ impl Frame<'_> {
     }
 
     pub(super) fn repeat(&mut self, Loop { test, tests_first, body }: &Loop) -> Flow {
-        let mut is_tested = *tests_first;
+        let (mut is_tested, mut turns) = (*tests_first, self.turns_of(body));
         loop {
             if let Some((condition, wanted)) = test.as_ref().filter(|_| is_tested)
                 && self.truth(condition)? != *wanted
             {
                 return Ok(Value::UNIT);
             }
-            if let Some(value) = self.turn(body)? {
+            if let Some(value) = self.turn(body, &mut turns)? {
                 return Ok(value);
             }
             is_tested = true;
@@ -84,23 +84,36 @@ impl Frame<'_> {
         let items = self.at(walk.items.span, |interpreter| items(interpreter, collection))?;
         let variables = [Some(walk.item), walk.counter]
             .map(|slot| Some(self.slots[slot?].insert(cell(Value::UNIT)).clone()));
+        let mut turns = self.turns_of(&walk.body);
         for (item, count) in items.zip(0..) {
             for (variable, value) in variables.iter().flatten().zip([item, Value::from_int(count)])
             {
                 variable.set(value);
             }
-            if let Some(value) = self.turn(&walk.body)? {
+            if let Some(value) = self.turn(&walk.body, &mut turns)? {
                 return Ok(value);
             }
         }
         Ok(Value::UNIT)
     }
 
+    fn turns_of(&self, body: &Expr) -> Option<Box<dyn Turns>> {
+        self.interpreter.library().each_loop?(self.interpreter, std::ptr::from_ref(body).addr())
+    }
+
     /// Runs a loop's body once. Gives the loop's value if that ends it.
-    fn turn(&mut self, body: &Expr) -> Flow<Option<Value>> {
+    fn turn(&mut self, body: &Expr, turns: &mut Option<Box<dyn Turns>>) -> Flow<Option<Value>> {
         self.at(body.span, |interpreter| interpreter.0.watchdog.look())?;
-        match self.eval(body) {
-            Ok(_) | Err(Stop::Continue) => Ok(None),
+        let mut outcome = Ok(());
+        // The body's value is dropped within the turn.
+        let mut run = || outcome = self.eval(body).map(drop);
+        match turns.as_mut().map(|turns| turns.take(&mut run)) {
+            None => run(),
+            Some(Err(error)) if error.is::<Diagnostics>() => return Err(Stop::Error(error)),
+            Some(taken) => self.at(body.span, |_| taken)?,
+        }
+        match outcome {
+            Ok(()) | Err(Stop::Continue) => Ok(None),
             Err(Stop::Break(value)) => Ok(Some(value)),
             Err(stop) => Err(stop),
         }

@@ -175,6 +175,14 @@ pub(super) fn backward(call: &Call, loss: &Tensor) -> Result<()> {
     Ok(())
 }
 
+/// Clears the latest gradients, which are not to be trusted.
+pub(super) fn forget_latest(interpreter: &Interpreter) {
+    for watched in interpreter.state::<Reached>().0.take() {
+        watched.parameter.zero_grad();
+        watched.history.borrow_mut().round = Round::default();
+    }
+}
+
 /// `x.grad`
 pub fn read_gradient(call: &Call, x: &Tensor) -> Result<Option<Tensor>> {
     let gradient = x.grad()?;

@@ -1,5 +1,6 @@
 //! Watching training loops that are written by hand, for the mistakes that let them run and learn
 //! nothing. The library's functions tell this module what a script does, and it warns.
+//! `turns` hands such loops to the GPU back end, which makes them fast.
 
 mod dropout;
 mod finding;
@@ -7,6 +8,9 @@ mod gradients;
 mod losses;
 #[cfg(test)]
 mod tests;
+mod turns;
+#[cfg(test)]
+mod turns_tests;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -19,7 +23,7 @@ pub use losses::{check_scores, note_broadcast, note_site};
 
 use crate::language::{Call, Interpreter, Library};
 use crate::report::{Finding, Label, Report};
-use crate::tensor::Tensor;
+use crate::tensor::{Device, Tensor};
 use finding::LoopFinding;
 
 /// Reading a loss makes the host wait for a GPU, so there it is read only at one step in this many.
@@ -38,6 +42,7 @@ struct Entry {
 struct Said(RefCell<Vec<(String, Label)>>);
 
 pub fn register(library: &mut Library) {
+    library.on_loop(turns::begin_loop);
     library.after_entry(|interpreter, error| {
         let entry = interpreter.state::<Entry>();
         let took_steps = entry.steps.take() > 0;
@@ -50,10 +55,15 @@ pub fn register(library: &mut Library) {
 /// `loss.backward()`
 pub fn backward(call: &Call, loss: &Tensor) -> Result<()> {
     // A lesson may show a mistake on purpose.
-    if call.interpreter.is_sandboxed() {
-        return loss.backward();
+    let is_watched = !call.interpreter.is_sandboxed();
+    let pass = || if is_watched { gradients::backward(call, loss) } else { loss.backward() };
+    match Device::current() {
+        Device::Cpu => pass()?,
+        Device::Cuda(gpu) => gpu.differentiate(pass)?,
     }
-    gradients::backward(call, loss)?;
+    if !is_watched {
+        return Ok(());
+    }
     call.interpreter.state::<Entry>().steps.update(|steps| steps + 1);
     dropout::trained_on(call.interpreter, loss);
     losses::check(call, loss)?;

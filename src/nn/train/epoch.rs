@@ -113,6 +113,9 @@ impl<'a> Trainer<'a> {
         run: &Run,
         started: Instant,
     ) -> Result<Self> {
+        if let Device::Cuda(gpu) = Device::current() {
+            gpu.interrupt_turns()?;
+        }
         let steps = plan.epochs * run.steps_an_epoch;
         let clock = Clock::new(&plan.schedule.planned(steps))?;
         let taken = run.epochs.len() * run.steps_an_epoch + run.head_start;

@@ -3,12 +3,16 @@
 //! A list is run command by command when its outline is new, and recorded when the outline comes
 //! again. Before a graph runs, every command of the list is compared with the one that the graph
 //! holds, and inputs that differ are replaced. So a graph never does anything but what its list says.
+//!
+//! A product's addresses cannot be replaced. So one that keeps moving, as over the batches of a large
+//! tensor, is launched by itself, between graphs of what comes before and after it.
 
 use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::rc::{Rc, Weak};
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::launcher::Graph;
 use super::list::{Command, List};
@@ -19,12 +23,16 @@ const FEWEST_COMMANDS: usize = 4;
 pub(super) const MOST_GRAPHS: usize = 256;
 /// How many lists back an outline is remembered, and a graph counts as being in use.
 const MEMORY: usize = 16 * MOST_GRAPHS;
+/// A command that has been at more places than this is left out of graphs.
+const MOST_PLACES: usize = 6;
 
 /// One run's graphs, by their lists' outlines.
 #[derive(Default)]
 pub struct Graphs {
     recorded: FxHashMap<u64, Recorded>,
     seen: FxHashSet<u64>,
+    /// By [`List::form`].
+    families: FxHashMap<u64, Family>,
     /// Set once a recording has failed, for want of memory perhaps. Lists can do without.
     cannot_record: bool,
     pub counts: Counts,
@@ -40,6 +48,37 @@ pub struct Counts {
     pub updates: usize,
 }
 
+/// What is known of lists that differ only in addresses.
+#[derive(Default)]
+struct Family {
+    /// The outlines of the last two.
+    latest: [u64; 2],
+    /// By position, the hashes of the outlines that a command has had, until those are too many.
+    places: FxHashMap<usize, Vec<u64>>,
+}
+
+impl Family {
+    /// Takes note of a list, and returns the positions of its commands that keep moving.
+    fn moving(&mut self, list: &List) -> Vec<usize> {
+        let has_settled = self.latest.contains(&list.outline());
+        self.latest = [list.outline(), self.latest[0]];
+        let mut moving = Vec::new();
+        for (position, command) in list.commands().iter().enumerate() {
+            if has_settled || !command.has_fixed_addresses() {
+                continue;
+            }
+            let places = self.places.entry(position).or_default();
+            let place = FxBuildHasher.hash_one(command.outline());
+            if places.len() > MOST_PLACES {
+                moving.push(position);
+            } else if !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        moving
+    }
+}
+
 struct Recorded {
     graph: Box<dyn Graph>,
     /// What the graph does as it stands.
@@ -52,6 +91,23 @@ struct Recorded {
 impl Graphs {
     /// Runs a list. If a graph held just that list already, returns a handle for [`Self::run_again`].
     pub fn run(&mut self, gpu: &Rc<Accelerator>, list: Rc<List>) -> Result<Option<Weak<List>>> {
+        if self.recorded.contains_key(&list.outline()) || list.commands().len() < FEWEST_COMMANDS {
+            return self.run_whole(gpu, list);
+        }
+        if self.families.len() >= MOST_GRAPHS {
+            self.families.clear();
+        }
+        let moving = self.families.entry(list.form()).or_default().moving(&list);
+        if moving.is_empty() {
+            return self.run_whole(gpu, list);
+        }
+        for part in Rc::unwrap_or_clone(list).split(&moving) {
+            self.run_whole(gpu, Rc::new(part))?;
+        }
+        Ok(None)
+    }
+
+    fn run_whole(&mut self, gpu: &Rc<Accelerator>, list: Rc<List>) -> Result<Option<Weak<List>>> {
         self.counts.lists += 1;
         let outline = list.outline();
         let is_new = !self.recorded.contains_key(&outline);
@@ -90,6 +146,12 @@ impl Graphs {
 
     pub fn clear(&mut self) {
         self.recorded.clear();
+        self.families.clear();
+    }
+
+    /// Forgets all but the counts.
+    pub fn reset(&mut self) {
+        *self = Self { counts: self.counts, ..Self::default() };
     }
 
     fn is_worth_recording(&mut self, list: &List) -> bool {

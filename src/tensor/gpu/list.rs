@@ -79,6 +79,27 @@ pub enum Outline<'a> {
 }
 
 impl Command {
+    /// Whether it names addresses that a graph cannot be given anew.
+    pub fn has_fixed_addresses(&self) -> bool {
+        matches!(
+            self,
+            Self::Multiply { .. } | Self::Convolve(..) | Self::Upload { .. } | Self::Copy { .. }
+        )
+    }
+
+    /// Hashes its outline, less those addresses.
+    fn hash_form(&self, form: &mut FxHasher) {
+        match self {
+            Self::Multiply { product, .. } => {
+                (product.batches, product.rows, product.columns, product.depth).hash(form)
+            }
+            Self::Convolve(shape, which, _) => (shape, which).hash(form),
+            Self::Upload { bytes, .. } => bytes.len().hash(form),
+            Self::Copy { bytes, .. } => bytes.hash(form),
+            _ => self.outline().hash(form),
+        }
+    }
+
     pub fn outline(&self) -> Outline<'_> {
         match *self {
             Self::Launch(Launch { kernel, shape, .. }) => {
@@ -134,6 +155,26 @@ impl List {
     /// A hash of all the commands' outlines.
     pub fn outline(&self) -> u64 {
         self.outline.finish()
+    }
+
+    /// A hash that lists share if their outlines differ only in addresses.
+    pub fn form(&self) -> u64 {
+        let mut form = FxHasher::default();
+        self.commands.iter().for_each(|command| command.hash_form(&mut form));
+        form.finish()
+    }
+
+    /// The same work in parts, such that the command at each of these positions has a part to itself.
+    pub fn split(self, alone: &[usize]) -> Vec<Self> {
+        let (mut parts, mut part) = (Vec::new(), Self::default());
+        for (position, command) in self.commands.into_iter().enumerate() {
+            let is_alone = alone.binary_search(&position).is_ok();
+            parts.extend(is_alone.then(|| part.cut()));
+            part.push(command);
+            parts.extend(is_alone.then(|| part.cut()));
+        }
+        parts.push(part);
+        parts
     }
 
     pub fn is_full(&self) -> bool {

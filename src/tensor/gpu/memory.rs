@@ -9,7 +9,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Accelerator;
 use super::launcher::{LARGE_BYTES, Place};
@@ -43,7 +43,17 @@ pub struct Blocks {
 struct Piece {
     address: u64,
     bytes: usize,
-    is_scratch: bool,
+    home: Home,
+}
+
+/// Where a piece goes when its block is dropped.
+#[derive(Clone, Copy)]
+enum Home {
+    Pool,
+    /// That of the open step.
+    Scratch,
+    /// Nowhere: it is part of an earlier step's scratch memory, which counts it as free.
+    Lent,
 }
 
 /// Free addresses, by size.
@@ -95,13 +105,21 @@ impl Drop for Block {
 impl Accelerator {
     pub fn allocate(self: &Rc<Self>, bytes: usize) -> Result<Rc<Block>> {
         self.revive()?;
-        let bytes = self.rounded(bytes);
+        self.making_room(|| self.allocate_once(self.rounded(bytes)))
+    }
+
+    /// A loop that does not fit while it is listed goes on without lists.
+    fn making_room<T>(self: &Rc<Self>, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        allocate().or_else(|error| if self.interrupt_turns()? { allocate() } else { Err(error) })
+    }
+
+    fn allocate_once(self: &Rc<Self>, bytes: usize) -> Result<Rc<Block>> {
         let Pool { idle, step, .. } = &mut *self.pool.borrow_mut();
         let Some(StepMemory { scratch, made, .. }) = step else {
-            return Ok(self.block(self.take(idle, bytes, Place::Lasting)?, bytes, false));
+            return Ok(self.block(self.take(idle, bytes, Place::Lasting)?, bytes, Home::Pool));
         };
         let address = scratch.take(bytes).map_or_else(|| self.grow(scratch, idle, bytes), Ok)?;
-        let block = self.block(address, bytes, true);
+        let block = self.block(address, bytes, Home::Scratch);
         made.push(Rc::downgrade(&block));
         Ok(block)
     }
@@ -110,8 +128,8 @@ impl Accelerator {
     pub fn adopt(self: &Rc<Self>, bytes: &[u8]) -> Result<Rc<Block>> {
         self.revive()?;
         let size = self.rounded(bytes.len());
-        let address = self.take(&mut self.pool.borrow_mut().idle, size, Place::Lasting)?;
-        let block = self.block(address, size, false);
+        let address = self.making_room(|| self.allocate_anew(size, Place::Lasting))?;
+        let block = self.block(address, size, Home::Pool);
         self.keep_adopted(&block, bytes);
         self.launcher.upload(address, bytes)?;
         Ok(block)
@@ -139,8 +157,8 @@ impl Accelerator {
         bytes.max(1).next_multiple_of(grain)
     }
 
-    fn block(self: &Rc<Self>, address: u64, bytes: usize, is_scratch: bool) -> Rc<Block> {
-        let piece = Cell::new(Piece { address, bytes, is_scratch });
+    fn block(self: &Rc<Self>, address: u64, bytes: usize, home: Home) -> Rc<Block> {
+        let piece = Cell::new(Piece { address, bytes, home });
         let (mut blocks, owner) = (self.blocks.borrow_mut(), Rc::downgrade(self));
         let (number, is_touched, backup) = (blocks.made, Cell::new(true), RefCell::new(None));
         let block = Rc::new(Block { piece, owner, number, is_touched, backup });
@@ -201,7 +219,7 @@ impl Accelerator {
             step.scratch.has_shrunk = true;
         }
         // If there is no room for one, it must not keep an address that another may get.
-        let piece = |address, bytes| Piece { address, bytes, is_scratch: false };
+        let piece = |address, bytes| Piece { address, bytes, home: Home::Pool };
         blocks.iter().for_each(|block| block.piece.set(piece(0, block.bytes())));
         blocks.iter().try_for_each(|block| {
             let address = self.launcher.allocate(block.bytes(), Place::Lasting)?;
@@ -212,13 +230,14 @@ impl Accelerator {
 
     fn grow(&self, scratch: &mut Scratch, idle: &mut Shelves, bytes: usize) -> Result<u64> {
         let has_room = scratch.surplus_bytes() < self.most_idle_bytes.get();
-        let address = match has_room.then(|| self.take(idle, bytes, Place::Scratch)) {
+        let place = if scratch.is_pooled { Place::Lasting } else { Place::Scratch };
+        let address = match has_room.then(|| self.take(idle, bytes, place)) {
             Some(Ok(address)) => address,
             _ => {
                 for (_, unused) in scratch.shed_unused() {
                     self.launcher.free(unused);
                 }
-                self.take(idle, bytes, Place::Scratch)?
+                self.take(idle, bytes, place)?
             }
         };
         scratch.add(bytes, address);
@@ -227,12 +246,11 @@ impl Accelerator {
 
     fn release(&self, piece: Piece) {
         let Pool { idle, held, step } = &mut *self.pool.borrow_mut();
-        match (held, step) {
-            (Some(held), _) => held.push(piece),
-            (_, Some(step)) if piece.is_scratch => {
-                step.scratch.give_back(piece.bytes, piece.address)
-            }
-            (_, Some(step)) => step.retired.push(piece),
+        match (piece.home, held, step) {
+            (Home::Lent, ..) => {}
+            (_, Some(held), _) => held.push(piece),
+            (Home::Scratch, _, Some(step)) => step.scratch.give_back(piece.bytes, piece.address),
+            (_, _, Some(step)) => step.retired.push(piece),
             _ => self.shelve(idle, piece.bytes, piece.address),
         }
     }
@@ -283,7 +301,7 @@ impl Accelerator {
     }
 
     /// Ends a step whose list has been launched. Blocks that outlive it, such as a loss that a script
-    /// kept, are copied out of the next step's way. Also says whether the step left just the
+    /// kept, stay where they are until [`Self::reclaim`]. Also says whether the step left just the
     /// blocks as it found.
     pub(super) fn close_scratch(&self) -> (Scratch, bool) {
         self.release_retired();
@@ -291,6 +309,16 @@ impl Accelerator {
         let StepMemory { mut scratch, made, has_freed_older, .. } = step.unwrap_or_default();
         scratch.end_step();
         for block in made.iter().filter_map(Weak::upgrade) {
+            block.piece.update(|piece| Piece { home: Home::Lent, ..piece });
+        }
+        let is_self_contained = made.is_empty() && !has_freed_older;
+        scratch.lent = made;
+        (scratch, is_self_contained)
+    }
+
+    /// Copies the blocks that lie in some scratch memory out of the next step's way.
+    pub(super) fn reclaim(&self, scratch: &mut Scratch) {
+        for block in std::mem::take(&mut scratch.lent).iter().filter_map(Weak::upgrade) {
             let Piece { address: from, bytes, .. } = block.piece.get();
             let to = self.take(&mut self.pool.borrow_mut().idle, bytes, Place::Lasting);
             let copy = |to| self.run_now(Command::Copy { to, from, bytes }).map(|()| to);
@@ -299,17 +327,23 @@ impl Accelerator {
                 scratch.shed(bytes, from);
                 from
             });
-            block.piece.set(Piece { address, bytes, is_scratch: false });
+            block.piece.set(Piece { address, bytes, home: Home::Pool });
         }
-        (scratch, made.is_empty() && !has_freed_older)
     }
 
-    /// Gives up a run's scratch memory.
+    /// Gives up a run's scratch memory. Blocks that lie in it keep their pieces.
     pub(super) fn dissolve(&self, scratch: &mut Scratch) {
+        let lent = std::mem::take(&mut scratch.lent);
+        let keep_piece = |block: Rc<Block>| {
+            block.piece.update(|piece| Piece { home: Home::Pool, ..piece });
+            block.address_to_read()
+        };
+        let kept: FxHashSet<u64> = lent.iter().filter_map(Weak::upgrade).map(keep_piece).collect();
         for (bytes, address) in scratch.shed_unused() {
-            match bytes < LARGE_BYTES {
+            match bytes < LARGE_BYTES && !scratch.is_pooled {
+                _ if kept.contains(&address) => {}
                 true => self.launcher.free(address),
-                false => self.release(Piece { address, bytes, is_scratch: false }),
+                false => self.release(Piece { address, bytes, home: Home::Pool }),
             }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Each request becomes a `list::Command`. Outside training, a `launcher` runs it at once. Within a
 //! step it joins a list: `replay` opens and closes that, `scratch` gives its tensors the same
-//! addresses every time, and `graphs` runs it.
+//! addresses every time, and `graphs` runs it. `turns` makes steps of a script's own loop.
 //!
 //! A learner's kernel takes the same path. `own` adds what it takes to survive one that fails.
 
@@ -22,6 +22,7 @@ mod scratch;
 mod simulated;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod worker;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -40,6 +41,7 @@ pub use list::Bias;
 pub use memory::Block;
 pub use own::{Effect, Finished, MOST_EXPLAINED_BYTES, OwnKernel, OwnLaunch, Span};
 pub use replay::Replayer;
+pub use turns::ScriptLoop;
 pub use worker::{Fault, serve};
 
 use crate::cuda::{self, Arg, ConvolutionShape, Derivative, Gpu, LaunchShape};
@@ -64,6 +66,7 @@ pub struct Accelerator {
     most_idle_bytes: Cell<usize>,
     /// Set while a training step is being listed.
     step: RefCell<Option<replay::OpenStep>>,
+    turns: turns::Turns,
     may_branch: Cell<bool>,
     branches: branches::Branches,
     convolutions: RefCell<FxHashMap<ConvolutionShape, Option<[usize; 3]>>>,
@@ -98,6 +101,7 @@ impl Accelerator {
             safety: Safety::new(supervisor),
             most_idle_bytes: Cell::new(memory::IDLE_BYTES),
             step: RefCell::default(),
+            turns: Default::default(),
             may_branch: Cell::new(false),
             branches: Default::default(),
             convolutions: RefCell::default(),

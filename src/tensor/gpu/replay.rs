@@ -45,9 +45,9 @@ pub struct Replayer<Kind> {
 #[derive(Default)]
 pub struct OpenStep {
     list: List,
-    graphs: Graphs,
+    pub(super) graphs: Graphs,
     /// `None` in a step that is to be repeated.
-    checks: Option<Checks>,
+    pub(super) checks: Option<Checks>,
     /// How many `try` blocks were open when it began.
     catching: usize,
     has_journal: bool,
@@ -57,11 +57,19 @@ pub struct OpenStep {
     unchanged: Option<Weak<List>>,
 }
 
+impl OpenStep {
+    /// A `try` around the loop counts too, since the script would go on after it.
+    pub(super) fn of_turn(graphs: Graphs, checks: Checks) -> Self {
+        Self { graphs, checks: Some(checks), catching: 0, ..Self::default() }
+    }
+}
+
 impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
     pub fn new(gpu: Rc<Accelerator>) -> Self {
         let (graphs, scratch, checks, known) = Default::default();
         let (has_started, wants_journal, has_journal, has_backups) = Default::default();
         let moves = gpu.safety.moves.get();
+        gpu.turns.runs.update(|runs| runs + 1);
         Self {
             gpu,
             graphs,
@@ -176,7 +184,7 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
         // The first step makes what lasts, such as the optimizer's figures, so it gets no scratch
         // memory. And a run within another run's step is just more of that step.
         let is_first = !std::mem::replace(&mut self.has_started, true);
-        if is_first || gpu.is_listing() || gpu.may_branch.get() || gpu.is_holding_blocks() {
+        if is_first || !gpu.may_list() {
             return step().map(|()| Listed {
                 repeatable: None,
                 is_self_contained: is_first && !gpu.is_listing(),
@@ -195,7 +203,8 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
         // What a step did before it failed still counts, as it does without a list.
         let (result, launched) = (step(), gpu.flush());
         let OpenStep { graphs, checks, lists, unchanged, .. } = gpu.step.take().unwrap_or_default();
-        let (scratch, is_self_contained) = gpu.close_scratch();
+        let (mut scratch, is_self_contained) = gpu.close_scratch();
+        gpu.reclaim(&mut scratch);
         (self.graphs, self.scratch, self.moves) = (graphs, scratch, gpu.safety.moves.get());
         if let Some(checks) = checks {
             self.checks = checks;
@@ -231,6 +240,7 @@ impl<Kind> Replayer<Kind> {
 
 impl<Kind> Drop for Replayer<Kind> {
     fn drop(&mut self) {
+        self.gpu.turns.runs.update(|runs| runs - 1);
         if self.has_journal {
             self.gpu.close_journal().ok();
         }
@@ -243,8 +253,17 @@ impl<Kind> Drop for Replayer<Kind> {
 }
 
 impl Accelerator {
-    pub fn is_listing(&self) -> bool {
+    pub(super) fn is_listing(&self) -> bool {
         self.step.borrow().is_some()
+    }
+
+    pub fn is_listing_for_train(&self) -> bool {
+        self.is_listing() && !self.is_in_turn()
+    }
+
+    /// Whether a step could be opened now.
+    pub(super) fn may_list(&self) -> bool {
+        !(self.is_listing() || self.may_branch.get() || self.is_holding_blocks())
     }
 
     /// Runs a command, or lists it if a step is open.
@@ -268,7 +287,8 @@ impl Accelerator {
         step.lists += 1;
         let list = Rc::new(step.list.cut());
         self.write_down(&list)?;
-        step.unchanged = step.graphs.run(self, list)?;
+        let ran = step.graphs.run(self, list);
+        step.unchanged = ran.inspect_err(|_| self.turns.is_spoiled.set(self.is_in_turn()))?;
         self.release_retired();
         Ok(())
     }
@@ -290,14 +310,15 @@ impl Accelerator {
         identity: impl Hash,
         complaint: impl Fn(f64) -> anyhow::Error + 'static,
     ) -> Result<Option<(Rc<Block>, u64)>> {
-        let mut step = self.step.borrow_mut();
-        let checks = step.as_mut().and_then(|step| step.checks.as_mut());
-        checks.map(|checks| checks.add(self, identity, complaint)).transpose()
+        self.with_checks(|checks| checks.add(self, identity, complaint)).transpose()
     }
 
     pub(super) fn verify_checks(&self) -> Result<()> {
-        let mut step = self.step.borrow_mut();
-        let checks = step.as_mut().and_then(|step| step.checks.as_mut());
-        checks.map_or(Ok(()), |checks| checks.verify(self))
+        self.with_checks(|checks| checks.verify(self)).unwrap_or(Ok(()))
+    }
+
+    /// `None` unless a step is open that has checks.
+    pub(super) fn with_checks<T>(&self, work: impl FnOnce(&mut Checks) -> T) -> Option<T> {
+        self.step.borrow_mut().as_mut()?.checks.as_mut().map(work)
     }
 }

@@ -3,7 +3,11 @@
 //! A graph holds addresses, so equal steps must get equal ones. Here every step starts with all of
 //! the memory free, and an address depends only on what the step has taken and returned so far.
 
+use std::rc::Weak;
+
 use rustc_hash::FxHashMap;
+
+use super::Block;
 
 #[derive(Default)]
 pub struct Scratch {
@@ -13,6 +17,10 @@ pub struct Scratch {
     peak_bytes: usize,
     /// Set when a piece leaves. A graph that was recorded before then may still name it.
     pub has_shrunk: bool,
+    /// The blocks that have outlived its last step, and still lie in it.
+    pub lent: Vec<Weak<Block>>,
+    /// Whether its pieces come from the pool. Those of `train` lie apart, for learners' kernels.
+    pub is_pooled: bool,
 }
 
 #[derive(Default)]
@@ -25,6 +33,10 @@ struct Shelf {
 }
 
 impl Scratch {
+    pub fn is_empty(&self) -> bool {
+        self.shelves.is_empty()
+    }
+
     pub fn take(&mut self, bytes: usize) -> Option<u64> {
         let shelf = self.shelves.get_mut(&bytes)?;
         shelf.returned.pop().or_else(|| {

@@ -1,6 +1,6 @@
 //! The launcher for the simulator. Every launch is checked, and any finding is an error.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -27,6 +27,8 @@ pub struct Simulated {
     product: Rc<OnceCell<Loaded>>,
     /// What new memory holds, if it is not to be unset.
     filling: Option<u8>,
+    /// How many more allocations it has room for, if there is a limit.
+    room: Rc<Cell<Option<usize>>>,
 }
 
 type Loaded = (Program, sim::Kernel);
@@ -36,6 +38,11 @@ impl Simulated {
     #[cfg(test)]
     pub fn like_a_card() -> Self {
         Self { filling: Some(0x55), ..Self::default() }
+    }
+
+    #[cfg(test)]
+    pub fn with_room_for(allocations: usize) -> Self {
+        Self { room: Rc::new(Cell::new(Some(allocations))), ..Self::default() }
     }
 
     fn compile(&self, definition: &Definition) -> Result<Loaded> {
@@ -125,12 +132,15 @@ fn least_seconds(product: &Product, tf32: bool, card: Card) -> Option<f64> {
 
 impl Launcher for Simulated {
     fn allocate(&self, bytes: usize, _: Place) -> Result<u64> {
+        ensure!(self.room.get() != Some(0), "out of memory");
+        self.room.update(|room| room.map(|room| room - 1));
         let mut machine = self.machine.borrow_mut();
         let address = machine.alloc("tensor", bytes)?;
         self.filling.map_or(Ok(()), |byte| machine.fill(address, byte, bytes)).map(|()| address)
     }
 
     fn free(&self, address: u64) {
+        self.room.update(|room| room.map(|room| room + 1));
         if self.filling.is_none() {
             // Only an address that `allocate` never gave out can fail here.
             let _ = self.machine.borrow_mut().free(address);

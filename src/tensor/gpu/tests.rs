@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 
 use super::graphs::{Counts, MOST_GRAPHS};
 use super::list::MOST_COMMANDS;
-use super::{Accelerator, Replayer};
+use super::simulated::Simulated;
+use super::{Accelerator, Replayer, ScriptLoop};
 use crate::tensor::testing::on_every_launcher;
 use crate::tensor::{Device, Tensor};
 
@@ -16,6 +17,7 @@ on_every_launcher!(
     a_change_of_sign_at_zero_is_a_change,
     the_hosts_data_is_an_input,
     each_of_a_few_lists_keeps_its_graph,
+    a_product_that_keeps_moving_is_left_out_of_the_graphs,
     a_product_of_other_tensors_is_another_list,
     tensors_that_outlive_their_step_keep_their_values,
     reading_a_value_cuts_the_list_in_two,
@@ -40,6 +42,15 @@ fn accelerator() -> Rc<Accelerator> {
 
 fn replayer() -> Replayer<usize> {
     Replayer::new(accelerator())
+}
+
+/// Runs steps as a script's loop does, if each calls `backward`.
+pub(super) fn as_turns(steps: usize, mut step: impl FnMut(usize) -> Result<()>) -> Result<()> {
+    let mut turns = ScriptLoop::new(accelerator(), 0, Rc::new(|| None));
+    (0..steps).try_for_each(|number| {
+        let mut result = Ok(());
+        turns.turn(|| result = accelerator().differentiate(|| step(number))).and(result)
+    })
 }
 
 fn vector(values: [f32; 2]) -> Result<Tensor> {
@@ -104,6 +115,42 @@ fn a_product_of_other_tensors_is_another_list() -> Result<()> {
     let counts = compare(STEPS, |number, total| total.matmul(&matrices[number % 2]))?;
     assert_eq!(counts, Counts { lists: 11, replays: 9, recordings: 2, updates: 0 });
     Ok(())
+}
+
+fn a_product_that_keeps_moving_is_left_out_of_the_graphs() -> Result<()> {
+    let rows = Tensor::randn(&[41, 2])?;
+    let counts = compare(40, |number, total| {
+        total.tanh()?.neg()?.exp()?.matmul(&rows.narrow(0, number, 2)?)?.tanh()?.neg()
+    })?;
+    // From the ninth step on there are three parts, of which the first and the last get graphs.
+    assert_eq!(counts, Counts { lists: 7 + 3 * 32, replays: 2 * 31, recordings: 2, updates: 0 });
+    Ok(())
+}
+
+#[test]
+fn a_loop_fits_wherever_it_would_without_lists() {
+    let run = |room, is_listed| {
+        let gpu = Accelerator::new(Box::new(Simulated::with_room_for(room)), None, None);
+        Device::Cuda(gpu.clone()).scope(|| {
+            let mut kept = vec![vector([1.0, 2.0])?];
+            let mut step = |_| {
+                let first = kept[0].affine(0.5, 1.0)?;
+                kept = vec![first.tanh()?.add(&Tensor::ones(&[3, 2])?)?.sum()?.mul(&first)?, first];
+                Ok(())
+            };
+            if is_listed {
+                as_turns(STEPS, step)?
+            } else {
+                (0..STEPS).try_for_each(&mut step)?
+            }
+            anyhow::Ok((kept[0].to_vec()?, gpu.turn_counts().replays))
+        })
+    };
+    let least = (1..).find(|&room| run(room, false).is_ok()).unwrap();
+    let (expected, _) = run(least, false).unwrap();
+    let listed = Vec::from_iter((least..4 * least).map(|room| run(room, true).unwrap()));
+    assert!(listed.iter().all(|(values, _)| *values == expected));
+    assert!(listed[0].1 == 0 && listed[listed.len() - 1].1 > 0, "{listed:?}");
 }
 
 fn tensors_that_outlive_their_step_keep_their_values() -> Result<()> {
@@ -261,7 +308,8 @@ fn a_very_long_step_is_run_in_parts() -> Result<()> {
 
 /// A few programs take turns at random on a few variables, with numbers that sometimes change.
 fn random_steps_match_unlisted_ones() -> Result<()> {
-    let run = |seed: u64, mut replayer: Option<Replayer<usize>>| {
+    type Steps<'a> = &'a mut dyn FnMut(&mut dyn FnMut() -> Result<()>) -> Result<()>;
+    let run = |seed: u64, take_steps: Steps| {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut instruction = || [8, 3, 3, 3].map(|choices| random.usize(..choices));
         let programs = [(); 2].map(|()| [(); 6].map(|()| instruction()));
@@ -269,42 +317,41 @@ fn random_steps_match_unlisted_ones() -> Result<()> {
         let mut variables =
             [square([0.1, 0.2, 0.3, 0.4])?, Tensor::ones(&[2, 2])?, square([-1.0; 4])?];
         let (mut kept, mut read) = (Vec::new(), Vec::new());
-        for _ in 0..20 {
+        take_steps(&mut || {
             let (program, number) = (&programs[random.usize(..2)], f32::from(random.u8(1..4)));
-            let mut step = || {
-                for &[operation, to, a, b] in program {
-                    let (a, b) = (variables[a].clone(), variables[b].clone());
-                    match operation {
-                        0 => variables[to] = a.affine(number, 0.5)?.tanh()?,
-                        1 => variables[to] = a.matmul(&b)?.tanh()?,
-                        2 => {
-                            variables[to] = a.sub(&square([number, 0.0, 1.0, -number])?)?.tanh()?
-                        }
-                        3 => variables[to].assign(&a.mul(&b)?)?,
-                        4 => variables[to] = a.t()?,
-                        5 => variables[to] = Device::Cpu.scope(|| a.neg())?,
-                        6 => kept.push(a.add(&b)?),
-                        _ => read.push(a.sum()?.item()?),
-                    }
+            for &[operation, to, a, b] in program {
+                let (a, b) = (variables[a].clone(), variables[b].clone());
+                match operation {
+                    0 => variables[to] = a.affine(number, 0.5)?.tanh()?,
+                    1 => variables[to] = a.matmul(&b)?.tanh()?,
+                    2 => variables[to] = a.sub(&square([number, 0.0, 1.0, -number])?)?.tanh()?,
+                    3 => variables[to].assign(&a.mul(&b)?)?,
+                    4 => variables[to] = a.t()?,
+                    5 => variables[to] = Device::Cpu.scope(|| a.neg())?,
+                    6 => kept.push(a.add(&b)?),
+                    _ => read.push(a.sum()?.item()?),
                 }
-                Ok(())
-            };
-            match &mut replayer {
-                Some(replayer) => replayer.run(step)?,
-                None => step()?,
             }
-        }
+            Ok(())
+        })?;
         for tensor in kept.iter().chain(&variables) {
             read.extend(tensor.to_vec()?);
         }
-        anyhow::Ok((read, replayer.is_some_and(|replayer| replayer.has_replayed())))
+        anyhow::Ok(read)
     };
-    let mut replayed = 0;
+    let (mut replayed, mut turns_replayed) = (0, 0);
     for seed in 0..16 {
-        let (listed, has_replayed) = run(seed, Some(replayer()))?;
-        assert_eq!(listed, run(seed, None)?.0, "seed {seed}");
-        replayed += usize::from(has_replayed);
+        let direct = run(seed, &mut |step| (0..20).try_for_each(|_| step()))?;
+        let mut replayer = replayer();
+        let listed = run(seed, &mut |step| (0..20).try_for_each(|_| replayer.run(&mut *step)))?;
+        assert_eq!(listed, direct, "seed {seed}");
+        replayed += usize::from(replayer.has_replayed());
+        drop(replayer);
+
+        let before = accelerator().turn_counts().replays;
+        assert_eq!(run(seed, &mut |step| as_turns(20, |_| step()))?, direct, "seed {seed}");
+        turns_replayed += usize::from(accelerator().turn_counts().replays > before);
     }
-    assert!(replayed > 12, "only {replayed} runs used a graph");
+    assert!(replayed.min(turns_replayed) > 12, "{replayed} and {turns_replayed} runs used a graph");
     Ok(())
 }

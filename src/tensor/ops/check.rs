@@ -58,7 +58,7 @@ impl Tensor {
     ) -> Result<()> {
         self.ensure_real()?;
         match Device::current() {
-            Device::Cuda(gpu) if gpu.defers_checks() => {
+            Device::Cuda(gpu) if gpu.defers_checks() && !self.has_gaps() => {
                 let dtype = self.dtype;
                 let complaint = move |bad: f64| {
                     complaint(if dtype.is_exact() {

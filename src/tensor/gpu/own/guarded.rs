@@ -69,6 +69,7 @@ impl Accelerator {
         timing: Option<Vec<String>>,
     ) -> Result<Result<Finished, Fault>> {
         self.safety.launches.update(|count| count + 1);
+        self.interrupt_turns()?;
         // Earlier work must not be lost with this launch.
         self.synchronize()?;
         self.verify_checks()?;

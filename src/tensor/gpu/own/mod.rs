@@ -101,6 +101,7 @@ impl Accelerator {
     /// The first call moves all launches to the worker.
     pub fn load_own(self: &Rc<Self>, definition: &Definition) -> Result<OwnKernel> {
         self.revive()?;
+        self.interrupt_turns()?;
         let supervisor = self.supervisor()?;
         if !supervisor.is_isolated() {
             self.synchronize()?;

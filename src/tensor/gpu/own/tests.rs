@@ -9,6 +9,7 @@ use super::{Finished, OwnKernel, OwnLaunch};
 use crate::cuda::{Arg, LaunchShape};
 use crate::report::SourceText;
 use crate::tensor::gpu::launcher::LARGE_BYTES;
+use crate::tensor::gpu::tests::as_turns;
 use crate::tensor::gpu::worker::{Fault, Supervisor};
 use crate::tensor::gpu::{Accelerator, Definition, Replayer};
 use crate::tensor::{Device, Tensor};
@@ -37,6 +38,7 @@ with_each_memory!(
     a_fault_in_a_repeated_step_is_found_too,
     a_step_that_keeps_a_tensor_waits_for_its_launches,
     a_first_launch_may_come_in_the_middle_of_a_run,
+    a_fault_in_a_scripts_loop_undoes_only_its_launch,
 );
 
 /// Adds to two elements, and then fails if the first has reached `limit`.
@@ -209,5 +211,21 @@ fn a_first_launch_may_come_in_the_middle_of_a_run(rig: &Rig) -> Result<()> {
     }
     replayer.verify()?;
     assert_eq!(total.to_vec()?, [212.0; 2]);
+    Ok(())
+}
+
+fn a_fault_in_a_scripts_loop_undoes_only_its_launch(rig: &Rig) -> Result<()> {
+    let (mut totals, mut faults) = (vec![Tensor::zeros(&[2])?], Vec::new());
+    as_turns(14, |number| {
+        totals.push(totals[number].affine(1.0, 1.0)?.neg()?.neg()?);
+        if number >= 8 && rig.bump(&totals[number + 1], 100.0, 350.0)?.is_err() {
+            faults.push(number);
+        }
+        Ok(())
+    })?;
+    assert_eq!(faults, [11, 12, 13]);
+    assert_eq!((totals[8].to_vec()?, totals[14].to_vec()?), (vec![8.0; 2], vec![314.0; 2]));
+    // The turns before the first launch were listed, and none after it.
+    assert_eq!(rig.gpu.turn_counts().lists, 8);
     Ok(())
 }
