@@ -1,9 +1,15 @@
 //! Between a data set's columns and tensors.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 
-use super::Column;
-use crate::tensor::Tensor;
+use super::{Column, Values};
+use crate::tensor::{DType, Device, Tensor};
+
+/// So many bytes go to a card as they are, which is a quarter of their floats. Fewer are not worth
+/// two launches, and more would need much room while they are scaled.
+const WIDENED_ON_A_CARD: Range<usize> = 16 << 10..16 << 20;
 
 impl Column {
     /// A copy of a tensor whose first axis counts examples. One with four axes holds pictures.
@@ -22,14 +28,36 @@ impl Column {
     /// All the rows as one tensor on the current device.
     pub fn to_tensor(&self) -> Result<Tensor> {
         let shape = [&[self.rows()], &self.shape[..]].concat();
-        let stored = Tensor::from_vec(self.gather(0..self.rows()), &shape)?;
+        let stored = match &self.values {
+            Values::Bytes { bytes, scale }
+                if Device::current().is_gpu() && WIDENED_ON_A_CARD.contains(&bytes.len()) =>
+            {
+                widened(bytes, *scale, &shape)?
+            }
+            _ => Tensor::from_vec(self.gather(0..self.rows()), &shape)?,
+        };
         if self.channels_last { stored.permute(&[0, 3, 1, 2]) } else { Ok(stored) }
     }
+}
+
+fn widened(bytes: &[u8], scale: f32, shape: &[usize]) -> Result<Tensor> {
+    Tensor::from_bytes(bytes, shape, DType::U8)?.float()?.affine(scale, 0.0)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tensor::testing::on_every_launcher;
+
+    on_every_launcher!(a_device_widens_bytes_as_the_host_does);
+
+    fn a_device_widens_bytes_as_the_host_does() -> Result<()> {
+        let (bytes, scale) = (Vec::from_iter(0..=u8::MAX), 1.0 / 255.0);
+        let values = Values::Bytes { bytes: bytes.clone().into(), scale };
+        let column = Column { shape: vec![4], channels_last: false, values };
+        assert_eq!(widened(&bytes, scale, &[64, 4])?.to_vec()?, column.gather(0..64));
+        Ok(())
+    }
 
     #[test]
     fn pictures_are_stored_by_pixel_and_shown_by_channel() -> Result<()> {
