@@ -107,18 +107,29 @@ fn every_kind_of_layer_comes_back_from_its_file() {
 }
 
 #[test]
-fn a_function_is_loaded_once_it_has_run_and_another_model_is_told_apart() {
+fn a_function_is_loaded_before_or_after_it_has_run_and_another_model_is_told_apart() {
     let home = Home::new();
     let define =
         format!("{XOR};  w = param(randn(2, 2));  net = sequential([|x| x @ w, linear(2, 2)])");
     let script = |more: &str| home.script(&format!("{define}\n{more}"));
     let saved = script("train(net, xor, checkpoint=\"f\");  print(w)").succeeds();
-    script("load(\"f\")").exits(1).says("call net(x) once");
-    script("load(net, \"f\")").exits(1).says("call net(x) first");
+    script("load(\"f\")").exits(1).says("then load(net, file)");
+    script("load(net, \"f\");  print(w)").succeeds().prints(&saved.stdout);
     script("net(xor.x);  load(net, \"f\");  print(w)").succeeds().prints(&saved.stdout);
     script("train(linear(2, 2), xor, checkpoint=\"f\", resume=true)")
         .exits(1)
         .says("has no tensor `weight`");
+}
+
+#[test]
+fn a_file_from_which_a_functions_parameter_was_left_out_loads_and_says_so() {
+    let home = Home::new();
+    home.write("f", include_bytes!("fixtures/models/partial-v2.safetensors"));
+    let script = r#"w = param(ones(2, 2));  l = linear(2, 2);  net = model(|x| l(x @ w))
+        net(ones(1, 2));  load(net, "f");  print(l.bias.tolist())"#;
+    let run = home.script(script).succeeds();
+    let said = format!("{}{}", run.stdout, run.stderr);
+    assert!(said.contains("[3.0, 4.0]") && said.contains("left unchanged: `w`"), "{said}");
 }
 
 #[test]

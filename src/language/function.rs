@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::eval::{Arguments, Cell, Place, cell};
 use super::interpreter::State;
+use super::reach::Reach;
 use super::syntax::tree::{Definition, Name};
 use super::{FromValue, Interpreter, IntoValue, Value};
 
@@ -130,9 +131,9 @@ impl Function {
         (definition.arity == count).then_some(definition.uses_this)
     }
 
-    /// The objects that its variables hold, each with a path such as `blocks.0.up`.
-    pub fn objects_in_reach(&self) -> Vec<(String, Value)> {
-        self.interpreter().map(|prompt| prompt.objects_in_reach(&self.callee)).unwrap_or_default()
+    /// The objects that its variables hold.
+    pub fn reach(&self) -> Reach {
+        self.interpreter().map(|prompt| prompt.reach(&self.callee)).unwrap_or_default()
     }
 
     fn interpreter(&self) -> Result<Interpreter> {

@@ -14,7 +14,17 @@ use super::{Interpreter, Value};
 const LONGEST_ARRAY: usize = 4096;
 const MOST_VISITS: usize = 1 << 20;
 
+#[derive(Default)]
+pub struct Reach {
+    /// Each has a path through arrays, maps and the closures in them, as in `blocks.0.up`. The
+    /// nearest come first.
+    pub objects: Vec<(String, Value)>,
+    /// The words that may pick a member: the `up` of `block.up` or of `block["up"]`.
+    pub members: HashSet<String>,
+}
+
 struct Search<'a> {
+    found: Reach,
     interpreter: &'a Interpreter,
     unvisited: VecDeque<(String, Value)>,
     /// The prompt's names that have been looked up, and the closures that have been opened.
@@ -23,13 +33,11 @@ struct Search<'a> {
 }
 
 impl Interpreter {
-    /// Every object in the variables of `function` and of the functions that it names, the nearest
-    /// first. A path runs through arrays, maps and the closures in them, as in `blocks.0.up`.
-    pub(super) fn objects_in_reach(&self, function: &Value) -> Vec<(String, Value)> {
+    /// Searches the variables of `function`, and of the functions that it names.
+    pub(super) fn reach(&self, function: &Value) -> Reach {
         let unvisited = VecDeque::from([(String::new(), function.clone())]);
-        let (names, closures) = Default::default();
-        let (mut search, mut found) =
-            (Search { interpreter: self, unvisited, names, closures }, Vec::new());
+        let (names, closures, found) = Default::default();
+        let mut search = Search { found, interpreter: self, unvisited, names, closures };
         for _ in 0..MOST_VISITS {
             let Some((path, value)) = search.unvisited.pop_front() else { break };
             if let Ok(items) = value.as_array_ref() {
@@ -40,10 +48,10 @@ impl Interpreter {
             } else if let Some(pointer) = value.read_lock::<Pointer>() {
                 search.open(&path, &pointer);
             } else if self.is_object(&value) {
-                found.push((path, value.clone()));
+                search.found.objects.push((path, value.clone()));
             }
         }
-        found
+        search.found
     }
 }
 
@@ -71,6 +79,11 @@ impl Search<'_> {
             }
         };
         for definition in definitions {
+            let members = definition.text().split(['.', '"']).skip(1).filter_map(|rest| {
+                let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+                word.starts_with(|c: char| !c.is_ascii_digit()).then(|| word.to_owned())
+            });
+            self.found.members.extend(members);
             let curried = definition.parameters().iter().zip(&pointer.curried);
             curried.for_each(|(name, value)| self.add(path, name, value));
             definition.free_names.iter().for_each(|name| self.look_up(name));
@@ -85,6 +98,7 @@ impl Search<'_> {
         if let Some(value) = cell.as_ref().and_then(|cell| cell.try_borrow().ok()) {
             self.add("", name, &value);
         }
+        let name = name.trim_start_matches('.');
         if self.interpreter.has_function(name) {
             self.unvisited.push_back((String::new(), Value::from(Pointer::named(name))));
         }

@@ -2,7 +2,7 @@
 //!
 //! Start at `model`, which says what a layer is; `layers`, `vision` and `sequence` hold the layers
 //! themselves. `train` is the loop: `feed` cuts its batches, `objective` scores them and
-//! `optimizer` moves the weights. `recipe` and `saved` put a model on disk.
+//! `optimizer` moves the weights. `state` lists its tensors, and `recipe` and `saved` put it on disk.
 
 mod evaluate;
 mod feed;
@@ -17,6 +17,7 @@ mod schedule;
 mod scores;
 pub mod sequence;
 mod slot;
+mod state;
 #[cfg(test)]
 mod tests;
 mod train;
@@ -30,4 +31,5 @@ pub use optimizer::{Optimizer, OwnRule, Update};
 pub use recipe::Recipe;
 pub use schedule::Schedule;
 pub use scores::Scorer;
+pub use state::{Claim, Held};
 pub use train::{Plan, Run, StandIn, explain, train};

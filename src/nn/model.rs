@@ -8,7 +8,6 @@ use std::rc::{Rc, Weak};
 use anyhow::{Context, Result, ensure};
 
 use super::Recipe;
-use super::layers::Function;
 use super::slot::Slot;
 use crate::tensor::{Tensor, fusion};
 
@@ -198,31 +197,6 @@ impl Model {
         y
     }
 
-    /// Everything that it has learned, named as in PyTorch's `state_dict`.
-    pub fn state(&self) -> Vec<(String, Tensor)> {
-        let mut all = self.tensors();
-        for (prefix, child) in self.children() {
-            let named = child.state().into_iter();
-            all.extend(named.map(|(name, tensor)| (format!("{prefix}.{name}"), tensor)));
-        }
-        all
-    }
-
-    /// [`Self::state`], with a function's layers and parameters named by the order of their use.
-    pub fn state_by_position(&self) -> Vec<(String, Tensor)> {
-        let is_function = self.as_layer::<Function>().is_some();
-        let mut all = self.tensors();
-        for (position, (name, _)) in all.iter_mut().enumerate().filter(|_| is_function) {
-            *name = Function::parameter_name(position);
-        }
-        for (position, (own, child)) in self.children().into_iter().enumerate() {
-            let prefix = if is_function { Function::model_name(position) } else { own };
-            let named = child.state_by_position().into_iter();
-            all.extend(named.map(|(name, tensor)| (format!("{prefix}.{name}"), tensor)));
-        }
-        all
-    }
-
     /// Makes `parameter` the tensor that has this name in [`Self::state`].
     pub fn tie(&self, name: &str, parameter: &Tensor) -> Result<()> {
         if self.tensors().iter().any(|(own, held)| own == name && held.id() == parameter.id()) {
@@ -241,16 +215,5 @@ impl Model {
             )
         })?;
         child.tie(rest, parameter)
-    }
-
-    /// Each parameter once, frozen ones included.
-    pub fn parameters(&self) -> Vec<Tensor> {
-        let mut seen = std::collections::HashSet::new();
-        let tensors = self.state().into_iter().map(|(_, tensor)| tensor);
-        tensors.filter(|tensor| tensor.is_param() && seen.insert(tensor.id())).collect()
-    }
-
-    pub fn parameter_count(&self) -> usize {
-        self.parameters().iter().map(Tensor::numel).sum()
     }
 }

@@ -76,7 +76,7 @@ impl Recipe {
         ensure!(
             self.kind != layers::FUNCTION,
             "the model holds a function, which a file cannot carry\n\
-             help: define it again as net = model(function), call net(x) once, then load(net, file)"
+             help: define it again as net = model(function), then load(net, file)"
         );
         let parts = self.parts.iter().map(|part| part.build_sharing(built));
         let parts = parts.collect::<Result<Vec<_>>>()?;

@@ -47,6 +47,7 @@ thread_local! {
     static TRACKING: Cell<bool> = const { Cell::new(true) };
     static NEXT_ID: Cell<u64> = const { Cell::new(0) };
     static UNIT: RefCell<Option<Tensor>> = const { RefCell::new(None) };
+    static NOTED: RefCell<Option<Vec<Tensor>>> = const { RefCell::new(None) };
 }
 
 /// Does some work without building a graph.
@@ -69,6 +70,13 @@ fn tracking<T>(is_on: bool, work: impl FnOnce() -> T) -> T {
 /// Whether operations build a graph, as they do outside [`no_grad`].
 pub fn is_tracking() -> bool {
     TRACKING.get()
+}
+
+/// Does some work, and lists each use of a parameter in it, whether or not a gradient could follow.
+pub fn noting_parameters<T>(work: impl FnOnce() -> T) -> (T, Vec<Tensor>) {
+    let outer = NOTED.replace(Some(Vec::new()));
+    let result = work();
+    (result, NOTED.replace(outer).unwrap_or_default())
 }
 
 impl Node {
@@ -272,6 +280,9 @@ impl Tensor {
         backward: impl Fn(&Self, &mut Gradients) -> Result<()> + 'static,
     ) -> Self {
         inputs.iter().for_each(|input| self.add_marks(input.marks()));
+        for &parameter in inputs.iter().filter(|input| input.is_param()) {
+            NOTED.with_borrow_mut(|noted| noted.as_mut().map(|all| all.push(parameter.clone())));
+        }
         let is_tracked = self.dtype.is_float() && Self::tracks(inputs);
         self.node = is_tracked.then(|| Node::new(operation, inputs, Some(Box::new(backward))));
         self

@@ -43,7 +43,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
 
-pub use autograd::{Gradients, RowGradient, is_tracking, no_grad, with_grad};
+pub use autograd::{Gradients, RowGradient, is_tracking, no_grad, noting_parameters, with_grad};
 pub use device::{Device, DeviceChoice};
 pub use dtype::{Category, DType};
 pub use number::Number;

@@ -50,7 +50,8 @@ pub struct Definition {
     pub slots: Vec<Name>,
     pub arity: usize,
     pub captures: Vec<Capture>,
-    /// The prompt's variables and functions that it may mean, in order of first mention.
+    /// The prompt's variables and functions that it may mean, in order of first mention. A method,
+    /// which is never a variable, has its dot in front.
     pub free_names: Vec<Name>,
     pub uses_this: bool,
     /// Whether it is lesson code, which stays in the sandbox whoever calls it.

@@ -36,7 +36,7 @@ fn gradcheck(call: &Call) -> Result<()> {
     let reached = with_grad(run)?.parameters();
     random::restore(position);
     let state =
-        call.values()[0].read_lock::<Model>().map(|model| model.state()).unwrap_or_default();
+        call.values()[0].read_lock::<Model>().map(|model| model.used_state()).unwrap_or_default();
     let learned = state.into_iter().filter(|(_, tensor)| tensor.requires_grad());
     let named = learned.map(|(name, tensor)| (format!("`{name}`"), tensor));
     let unnamed =

@@ -9,7 +9,7 @@ use super::models::tensor_map;
 use crate::data::numpy;
 use crate::language::{Call, Interpreter, IntoValue, Library, Value};
 use crate::nn::saved::{self, Positions, Saved};
-use crate::nn::{Model, Optimizer};
+use crate::nn::{Claim, Held, Model, Optimizer};
 use crate::report::Report;
 use crate::tensor::Tensor;
 
@@ -44,24 +44,28 @@ pub fn register(library: &mut Library) {
         "load(model, file, optimizer?)",
         "Loads saved weights, from `learn` or from PyTorch, into a model or a map of tensors.",
         "net = linear(3, 2);  save(net, \"into.safetensors\");  load(net, \"into.safetensors\")",
-        |call| match call.optional::<Optimizer>(2)? {
-            Some(optimizer) => read(call, 1)?.restore_training(&call.get(0)?, &optimizer),
-            None => load_weights(call),
+        |call| {
+            let lacking = match call.optional::<Optimizer>(2)? {
+                Some(optimizer) => read(call, 1)?.restore_training(&call.get(0)?, &optimizer)?,
+                None => load_weights(call)?,
+            };
+            lacking.map_or(Ok(()), |note| call.show(Report::Note(note)))
         },
     );
 }
 
-fn load_weights(call: &Call) -> Result<()> {
+fn load_weights(call: &Call) -> Result<Option<String>> {
     let mut saved = read(call, 1)?;
     saved.rename_for(&positions(call)?)?;
-    saved.restore(&named_tensors(call)?)?;
+    let (wanted, lacking) = saved.choose(holdings(call)?);
+    saved.restore(&wanted)?;
     let targets = match call.is::<Map>(0) {
         true => call.get::<Map>(0)?.into_values().collect(),
         false => vec![call.get::<Value>(0)?],
     };
     let models = targets.into_iter().filter_map(Value::try_cast::<Model>);
     models.for_each(|model| saved.restore_padding(&model));
-    Ok(())
+    Ok(lacking)
 }
 
 fn read(call: &Call, index: usize) -> Result<Saved> {
@@ -78,7 +82,7 @@ fn has_ending(path: &Path, ending: &str) -> bool {
 
 fn save(call: &Call) -> Result<()> {
     let path = call.interpreter.output_path(&call.get::<String>(1)?)?;
-    let tensors = named_tensors(call)?;
+    let tensors = Held::up_to(Claim::Possible, holdings(call)?);
     let kept = match call.optional::<Optimizer>(2)? {
         None if call.is::<Tensor>(0) && has_ending(&path, "npy") => {
             numpy::save_one(&path, &tensors[0].1)?
@@ -97,16 +101,16 @@ fn save(call: &Call) -> Result<()> {
     kept.map_or(Ok(()), |kept| call.show(Report::Note(kept.to_string())))
 }
 
-fn named_tensors(call: &Call) -> Result<Vec<(String, Tensor)>> {
+fn holdings(call: &Call) -> Result<Vec<Held>> {
     let mut tensors = Vec::new();
     if call.is::<Map>(0) {
         for (name, value) in call.get::<Map>(0)? {
             tensors.extend(named(&name, &value, call.interpreter)?);
         }
     } else if call.is::<Tensor>(0) {
-        tensors.push(("tensor".into(), call.get(0)?));
+        tensors.push(Held::declared(("tensor".into(), call.get(0)?)));
     } else if call.is::<Model>(0) {
-        tensors = call.get::<Model>(0)?.state();
+        tensors = call.get::<Model>(0)?.holdings();
     } else if call.interpreter.is_callable(&call.values()[0]) {
         bail!(
             "a function does not know its parameters\nhelp: wrap it with net = model(function), and train that"
@@ -114,8 +118,7 @@ fn named_tensors(call: &Call) -> Result<Vec<(String, Tensor)>> {
     }
     ensure!(
         !tensors.is_empty(),
-        "there are no tensors here: give a model, a tensor, or a map of those\n\
-         help: a function knows its parameters only once it has run: call net(x) first"
+        "there are no tensors here: give a model, a tensor, or a map of those"
     );
     Ok(tensors)
 }
@@ -138,9 +141,10 @@ fn positions(call: &Call) -> Result<Positions> {
     Ok(all)
 }
 
-fn named(name: &str, value: &Value, interpreter: &Interpreter) -> Result<Vec<(String, Tensor)>> {
+fn named(name: &str, value: &Value, interpreter: &Interpreter) -> Result<Vec<Held>> {
     let Some(model) = value.clone().try_cast::<Model>() else {
-        return Ok(vec![(name.into(), interpreter.read(value, &format!("`{name}`"))?)]);
+        let tensor = interpreter.read(value, &format!("`{name}`"))?;
+        return Ok(vec![Held::declared((name.into(), tensor))]);
     };
-    Ok(model.state().into_iter().map(|(own, tensor)| (format!("{name}.{own}"), tensor)).collect())
+    Ok(model.holdings().into_iter().map(|held| held.within(name)).collect())
 }

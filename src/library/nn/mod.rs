@@ -2,6 +2,8 @@
 
 pub mod explain;
 mod files;
+#[cfg(test)]
+mod function_tests;
 mod layers;
 mod models;
 mod optimizers;

@@ -58,8 +58,9 @@ fn from_function(value: &Value, interpreter: &Interpreter) -> Result<Option<Mode
 }
 
 fn names(function: &Function) -> Names {
-    let mut names = Names::default();
-    for (path, value) in function.objects_in_reach() {
+    let reach = function.reach();
+    let mut names = Names { members: reach.members, ..Names::default() };
+    for (path, value) in reach.objects {
         if let Some(model) = value.clone().try_cast() {
             names.models.push((path, model));
         } else if let Some(tensor) = value.try_cast() {
@@ -89,10 +90,9 @@ fn register_uses(library: &mut Library) {
 
     library.function(
         "model(function)",
-        "Makes a function of a tensor into a model. Once it has run, it knows the layers and \
-         parameters that the function uses, by the names of their variables, so it can be saved, \
-         loaded and frozen.",
-        "w = param(ones(3, 1));  net = model(|x| x @ w);  net(ones(2, 3));  net.parameters()",
+        "Makes a function of a tensor into a model. It holds the layers and parameters in the \
+         variables that the function names, so it can be saved, loaded and frozen.",
+        "w = param(ones(3, 1));  net = model(|x| x @ w);  net.parameters()",
         |call| call.get::<Model>(0),
     );
     library.method::<Model, _>(
@@ -120,7 +120,7 @@ fn register_switches(library: &mut Library) {
         "zero_grad(model)",
         "Forgets the gradients of all of a model's parameters.",
         "net = linear(2, 1);  net(ones(1, 2)).sum().backward();  net.zero_grad()",
-        |call| loops::clear(call, &call.get::<Model>(0)?.parameters()),
+        |call| loops::clear(call, &moved_by(&call.get(0)?)),
     );
     for (name, frozen, help) in [
         ("freeze", true, "Stops a model or layer from learning, and gives it back."),
@@ -167,6 +167,13 @@ fn apply(call: &Call) -> Result<Value> {
     }
     let y = loops::watch_dropout(call, Some(&model), &x, || model.call(&x))?;
     Ok(y.into_value())
+}
+
+/// What `step` and `zero_grad` work on. They come at every step, so they search a function's
+/// variables only if it has used none.
+pub(super) fn moved_by(model: &Model) -> Vec<Tensor> {
+    let used = model.used_parameters();
+    if used.is_empty() { model.parameters() } else { used }
 }
 
 pub(super) fn tensor_map(tensors: &[(String, Tensor)]) -> Value {

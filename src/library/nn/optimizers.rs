@@ -118,7 +118,7 @@ fn step(call: &Call) -> Result<()> {
     let mut parameters: Vec<Tensor> = Vec::new();
     for value in call.rest::<Value>(1)? {
         match value.clone().try_cast::<Model>() {
-            Some(model) => parameters.extend(model.parameters()),
+            Some(model) => parameters.extend(super::models::moved_by(&model)),
             None => parameters.push(call.interpreter.read(&value, "each thing that `step` moves")?),
         }
     }

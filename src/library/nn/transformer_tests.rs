@@ -3,7 +3,7 @@
 use crate::library::testing::{error, output};
 
 /// Runs a script in which `file` names a fresh file.
-fn with_a_file(script: &str) -> String {
+pub(super) fn with_a_file(script: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     output(&[&format!("file = {:?}", folder.path().join("net.safetensors")), script])
 }

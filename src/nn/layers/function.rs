@@ -6,18 +6,20 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use crate::nn::{Layer, Model, Pass, Recipe};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, noting_parameters};
 
 /// The kind in a function's recipe.
 pub const FUNCTION: &str = "function";
 
 type Body = Box<dyn Fn(&Tensor) -> Result<Tensor>>;
 
-/// The models and tensors that a function's variables hold, each with its path: `blocks.0.up`.
+/// The models and parameters that a function's variables hold, each with its path: `blocks.0.up`.
 #[derive(Default)]
 pub struct Names {
     pub models: Vec<(String, Model)>,
     pub tensors: Vec<(String, Tensor)>,
+    /// The names by which its code picks members of maps and layers: the `up` of `block.up`.
+    pub members: HashSet<String>,
 }
 
 /// A function declares no parameters, so this notes the ones it uses as it runs.
@@ -27,11 +29,14 @@ pub struct Function {
     used: RefCell<Used>,
 }
 
+/// Each list starts with what the latest call used, and goes on with what only earlier ones did.
 #[derive(Default)]
 struct Used {
     models: Vec<(String, Model)>,
     /// The parameters that belong to none of those models.
     loose: Vec<(String, Tensor)>,
+    /// How many of each the latest call used.
+    latest: [usize; 2],
 }
 
 impl Function {
@@ -57,43 +62,60 @@ impl Function {
             || model.parts().iter().any(|part| self.is_within(part))
     }
 
-    fn loose_parameters(&self, x: &Tensor, y: &Tensor, models: &[Model]) -> Vec<Tensor> {
-        let mut loose = Vec::from_iter(self.tensors().into_iter().map(|(_, known)| known));
-        if y.requires_grad() {
-            let owned = models.iter().flat_map(Model::parameters).chain(x.parameters());
-            let owned: HashSet<_> = owned.map(|parameter| parameter.id()).collect();
-            // No gradient leads to a frozen parameter, but it is still part of the model.
-            loose.retain(|known| !known.requires_grad());
-            loose.extend(y.parameters().into_iter().filter(|found| !owned.contains(&found.id())));
-            loose.sort_by_key(Tensor::id);
-        }
-        loose
+    /// What its variables hold now, each under its first path. A model that holds this very
+    /// function is left out.
+    pub fn names(&self) -> Names {
+        let mut names = (self.names)();
+        let (mut models, mut tensors) = (HashSet::new(), HashSet::new());
+        names.models.retain(|(_, model)| {
+            models.insert(model.identity().as_ptr().cast::<()>()) && !self.is_within(model)
+        });
+        names.tensors.retain(|(_, tensor)| tensor.is_param() && tensors.insert(tensor.id()));
+        names
     }
 
     /// Names are looked up only when something else was used, so not at every step.
-    fn note(&self, models: Vec<Model>, loose: Vec<Tensor>) {
+    fn note(&self, mut models: Vec<Model>, mut loose: Vec<Tensor>) {
         let same_tensor = |a: &Tensor, b: &Tensor| a.id() == b.id();
-        let used = self.used.borrow();
-        if lists(&used.models, &models, Model::is_same) && lists(&used.loose, &loose, same_tensor) {
+        let (used, latest) = (self.used.borrow(), [models.len(), loose.len()]);
+        if used.latest == latest
+            && starts_with(&used.models, &models, Model::is_same)
+            && starts_with(&used.loose, &loose, same_tensor)
+        {
             return;
         }
-        drop(used);
-        let (mut names, taken) = ((self.names)(), &mut HashSet::new());
+        let (mut names, taken) = (self.names(), &mut HashSet::new());
         // A layer's weight may be used without calling the layer.
-        for (path, model) in names.models.iter().filter(|(_, model)| !self.is_within(model)) {
-            let state = model.state().into_iter();
+        for (path, model) in &names.models {
+            let state = model.used_state().into_iter();
             names.tensors.extend(state.map(|(name, tensor)| (format!("{path}.{name}"), tensor)));
         }
-        self.used.replace(Used {
-            models: name_each(models, &names.models, Model::is_same, Self::model_name, taken),
-            loose: name_each(loose, &names.tensors, same_tensor, Self::parameter_name, taken),
-        });
+        add_earlier(&mut models, &used.models, &names.models, Model::is_same);
+        add_earlier(&mut loose, &used.loose, &names.tensors, same_tensor);
+        drop(used);
+        let models = name_each(models, &names.models, Model::is_same, Self::model_name, taken);
+        let loose = name_each(loose, &names.tensors, same_tensor, Self::parameter_name, taken);
+        self.used.replace(Used { models, loose, latest });
     }
 }
 
-fn lists<T>(named: &[(String, T)], items: &[T], same: fn(&T, &T) -> bool) -> bool {
-    named.len() == items.len()
-        && named.iter().zip(items).all(|((_, known), item)| same(known, item))
+fn starts_with<T>(named: &[(String, T)], items: &[T], same: fn(&T, &T) -> bool) -> bool {
+    named.iter().zip(items).all(|((_, known), item)| same(known, item))
+}
+
+/// Adds the `earlier` items that the variables still hold.
+fn add_earlier<T: Clone>(
+    items: &mut Vec<T>,
+    earlier: &[(String, T)],
+    held: &[(String, T)],
+    same: fn(&T, &T) -> bool,
+) {
+    for (_, item) in earlier {
+        let is_held = held.iter().any(|(_, other)| same(other, item));
+        if is_held && !items.iter().any(|other| same(other, item)) {
+            items.push(item.clone());
+        }
+    }
 }
 
 /// Gives each item the first name that it is known by, made unlike those that are `taken`.
@@ -121,9 +143,13 @@ impl Layer for Function {
     }
 
     fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
-        let (y, mut models) = pass.lend(|| (self.body)(x));
+        let ((y, mut loose), mut models) = pass.lend(|| noting_parameters(|| (self.body)(x)));
         let y = y?;
-        let loose = self.loose_parameters(x, &y, &models);
+        loose.extend(y.parameters());
+        let owned = models.iter().flat_map(Model::used_parameters).chain(x.parameters());
+        let mut seen: HashSet<_> = owned.map(|owned| owned.id()).chain([x.id()]).collect();
+        loose.retain(|parameter| seen.insert(parameter.id()));
+        loose.sort_by_key(Tensor::id);
         // A model that holds this very function is not one of its parts.
         models.retain(|model| !self.is_within(model));
         self.note(models, loose);

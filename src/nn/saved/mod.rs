@@ -15,7 +15,7 @@ use safetensors::{Dtype, SafeTensors};
 pub use names::Positions;
 
 use super::optimizer::State;
-use super::{Model, Optimizer, Recipe};
+use super::{Held, Model, Optimizer, Recipe};
 use crate::data::tensor_file::{TYPES, TensorFile};
 use crate::system::files;
 use crate::tensor::{DType, Device, Tensor, random};
@@ -26,6 +26,8 @@ const OPTIMIZER: &str = "optimizer.";
 pub(super) const BEST: &str = "optimizer.best.";
 /// The note that makes a file a checkpoint.
 pub(super) const RUN: &str = "learn.run";
+/// The note that sets a file apart from earlier ones, which held only what a function had last used.
+const COMPLETE: &str = "learn.complete";
 /// Endings by which other programs would expect another format.
 const OTHER_FORMATS: &str = "npy npz onnx pt pth pkl pickle joblib h5 hdf5 keras pb tflite gguf mat \
     csv tsv txt json yaml yml xml md xlsx parquet ipynb png jpg jpeg gif pdf zip gz tar cu rhai py";
@@ -47,12 +49,13 @@ impl Saved {
     }
 
     pub fn of_model(model: &Model, optimizer: Option<&Optimizer>) -> Result<Self> {
-        let mut saved = Self::of_tensors(&model.state())?;
-        saved.note_ties(&model.state())?;
+        let state = model.state();
+        let mut saved = Self::of_tensors(&state)?;
+        saved.note_ties(&state)?;
         saved.note_positions(positions(model))?;
         saved.notes.insert("learn.model".into(), serde_json::to_string(&Recipe::of(model))?);
         if let Some(optimizer) = optimizer {
-            saved.add("", &optimizer_state(model, optimizer)?)?;
+            saved.add("", &optimizer_state(&state, optimizer)?)?;
             saved.notes.insert("learn.optimizer".into(), optimizer.name());
         }
         Ok(saved)
@@ -97,6 +100,7 @@ impl Saved {
         self.notes.extend([
             ("format".into(), "pt".into()),
             ("learn.version".into(), VERSION.to_string()),
+            (COMPLETE.into(), "true".into()),
         ]);
         let encoded = self.tensors.iter().map(|(name, tensor)| encode(name, tensor));
         let encoded = Device::Cpu.scope(|| encoded.collect::<Result<Vec<_>>>())?;
@@ -182,15 +186,18 @@ impl Saved {
     /// A last line for an error about names that do not match, if there is a likely cause.
     fn advice(&self) -> &'static str {
         match self.recipe().is_some_and(|recipe| recipe.holds_a_function()) {
-            true => {
-                "\nhelp: a function knows its parameters only once it has run: call net(x) first"
-            }
+            true => "\nhelp: to match a function's tensors by their order, call net(x) first",
             false => "",
         }
     }
 
-    /// Overwrites a model's tensors, and what the optimizer remembers of them.
-    pub fn restore_training(&mut self, model: &Model, optimizer: &Optimizer) -> Result<()> {
+    /// Overwrites a model's tensors, and what the optimizer remembers of them. Gives the note of
+    /// [`Self::choose`].
+    pub fn restore_training(
+        &mut self,
+        model: &Model,
+        optimizer: &Optimizer,
+    ) -> Result<Option<String>> {
         self.rename_for(&positions(model))?;
         let (path, name) = (self.path.display(), optimizer.name());
         match self.notes.get("learn.optimizer") {
@@ -199,11 +206,11 @@ impl Saved {
                 ensure!(*saved == name, "{path} holds the state of {saved}, not of {name}")
             }
         }
-        let weights = model.state();
+        let (weights, lacking) = self.choose(model.holdings());
         let prefix = self.fitting_prefix(&weights)?;
-        self.restore_part("", &optimizer_state(model, optimizer)?)?;
+        self.restore_part("", &optimizer_state(&weights, optimizer)?)?;
         self.restore_padding(model);
-        self.copy_into(&weights, prefix)
+        self.copy_into(&weights, prefix).map(|()| lacking)
     }
 
     /// Overwrites tensors with those that were added under `prefix`.
@@ -238,9 +245,12 @@ impl Saved {
     }
 }
 
+/// What a function has not used has no position, and goes by its own name.
 pub fn positions(model: &Model) -> Positions {
-    let pairs = model.state().into_iter().zip(model.state_by_position());
-    pairs.map(|((own, _), (position, _))| (own, position)).collect()
+    let pairs = model.used_state().into_iter().zip(model.state_by_position());
+    let used: HashMap<_, _> = pairs.map(|((own, _), (position, _))| (own, position)).collect();
+    let pair = |Held { name, .. }| (name.clone(), used.get(&name).cloned().unwrap_or(name));
+    model.holdings().into_iter().map(pair).collect()
 }
 
 /// Refuses a name that promises another format than safetensors.
@@ -255,10 +265,13 @@ pub(super) fn check_name(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn optimizer_state(model: &Model, optimizer: &Optimizer) -> Result<Vec<(String, Tensor)>> {
+fn optimizer_state(
+    weights: &[(String, Tensor)],
+    optimizer: &Optimizer,
+) -> Result<Vec<(String, Tensor)>> {
     let mut state = Vec::new();
-    for (name, parameter) in model.state().into_iter().filter(|(_, tensor)| tensor.is_param()) {
-        let State { controls, memories } = optimizer.state(&parameter)?;
+    for (name, parameter) in weights.iter().filter(|(_, tensor)| tensor.is_param()) {
+        let State { controls, memories } = optimizer.state(parameter)?;
         state.push((format!("{OPTIMIZER}{name}.step"), controls.select(0, 0)?));
         let memories = optimizer.memories().into_iter().zip(memories);
         state.extend(memories.map(|(kind, memory)| (format!("{OPTIMIZER}{name}.{kind}"), memory)));

@@ -1,11 +1,11 @@
 //! Matching a file's names to a model's, where a function names its own and where weights are tied.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{BEST, OPTIMIZER, Saved};
-use crate::nn::Model;
+use super::{BEST, COMPLETE, OPTIMIZER, Saved};
+use crate::nn::{Claim, Held, Model};
 use crate::tensor::{Device, Tensor};
 
 /// The note with each tensor's name by position, if it has another.
@@ -56,7 +56,10 @@ impl Saved {
     /// Renames the tensors to suit a function whose variables have other names than the file's, or
     /// which was saved in format 1, without any. They are matched by their positions.
     pub fn rename_for(&mut self, wanted: &Positions) -> Result<()> {
-        if wanted.iter().all(|(own, _)| self.tensors.contains_key(own)) {
+        let own: HashSet<&String> = wanted.iter().map(|(own, _)| own).collect();
+        if own.iter().all(|&name| self.tensors.contains_key(name))
+            || self.tensors.keys().all(|name| own.contains(name) || name.starts_with(OPTIMIZER))
+        {
             return Ok(());
         }
         let noted = self.noted_map(POSITIONS)?;
@@ -65,9 +68,12 @@ impl Saved {
         let pair = |(own, position): &(String, String)| {
             stored.get(position).map(|&name| (name.clone(), own.clone()))
         };
-        let Some(renames) = wanted.iter().map(pair).collect::<Option<HashMap<_, _>>>() else {
+        let renames: HashMap<_, _> = wanted.iter().filter_map(pair).collect();
+        // No tensor may take the name of one that stays.
+        if renames.values().any(|new| self.tensors.contains_key(new) && !renames.contains_key(new))
+        {
             return Ok(());
-        };
+        }
         let renamed = |name: &str| {
             let best = || Some(format!("{BEST}{}", renames.get(name.strip_prefix(BEST)?)?));
             let memory = || {
@@ -81,15 +87,41 @@ impl Saved {
         Ok(())
     }
 
+    /// The tensors to load: those that the file must have, and any others that it does have. With
+    /// them comes a note that names the rest of the model's.
+    pub fn choose(&self, all: Vec<Held>) -> (Vec<(String, Tensor)>, Option<String>) {
+        let is_ours = self.notes.contains_key("learn.version");
+        let may_be_partial = is_ours && !self.notes.contains_key(COMPLETE);
+        let required = if may_be_partial { Claim::Declared } else { Claim::Used };
+        let fits_as_named = all.iter().any(|held| self.tensors.contains_key(&held.name));
+        let is_stored = |name: &str| match fits_as_named {
+            true => self.tensors.contains_key(name),
+            false => self.has(name) || name.split_once('.').is_some_and(|(_, rest)| self.has(rest)),
+        };
+        let (chosen, mut rest): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|held| held.claim <= required || is_stored(&held.name));
+        rest.retain(|held| !chosen.iter().any(|twin| twin.tensor.shares_memory_with(&held.tensor)));
+        let rest = Held::up_to(Claim::Possible, rest);
+        let note = rest.first().map(|(name, _)| {
+            let more =
+                if rest.len() > 1 { format!(" and {} more", rest.len() - 1) } else { "".into() };
+            format!("not in {}, and so left unchanged: `{name}`{more}", self.path.display())
+        });
+        (Held::up_to(Claim::None, chosen), note)
+    }
+
+    /// Whether it has a tensor of this name, perhaps within a module.
+    fn has(&self, name: &str) -> bool {
+        let ends = |key: &String| {
+            key.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        self.tensors.contains_key(name) || self.tensors.keys().any(ends)
+    }
+
     /// The targets as this file would name them. A file may hold a tied weight under only one of its
     /// names, and may lack the variable that holds all of a function's layers.
     pub(super) fn as_stored(&self, targets: &[(String, Tensor)]) -> Vec<(String, Tensor)> {
-        let has = |name: &str| {
-            let ends = |key: &String| {
-                key.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-            };
-            self.tensors.contains_key(name) || self.tensors.keys().any(ends)
-        };
+        let has = |name: &str| self.has(name);
         let mut targets = targets.to_vec();
         if !targets.iter().any(|(name, _)| has(name))
             && let Some(inner) = without_common_root(&targets)

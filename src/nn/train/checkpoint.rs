@@ -47,7 +47,7 @@ pub fn resume(
          help: give the same data and `batch`, or leave out `resume` to start again",
         run.steps_an_epoch
     );
-    // A model written as a function knows its parameters only once it has run.
+    // A function's tensors can be matched by their order only once it has run.
     let feed = Feed::new(data)?;
     let first = feed.batch(&feed.tour(1, None).batches[0], &Tensor::zeros(&[1])?, None)?;
     Judge::new(&plan.objective, model, &[data]).judge(&first, false)?;
@@ -56,6 +56,7 @@ pub fn resume(
     let mut best = Best::default();
     if plan.patience.is_some() && saved.has_any(BEST) {
         best = Best::copy_of(model)?;
+        best.0.retain(|(name, _)| saved.has_any(&format!("{BEST}{name}")));
         saved.restore_part(BEST, &best.0)?;
     }
     if run.epochs.len() <= plan.epochs {

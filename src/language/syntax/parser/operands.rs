@@ -190,7 +190,7 @@ impl Parser<'_> {
                     let name: Name = self.word("after the dot")?.into();
                     match self.goes_on() && self.accept("(") {
                         true => {
-                            self.scopes.mention(&name);
+                            self.scopes.mention(&format!(".{name}"));
                             self.call(Callee::Method { name, is_optional }, vec![owner])?
                         }
                         false => member(owner, Selector::Field(name)),

@@ -1,0 +1,82 @@
+//! What a model that is written as a function holds.
+
+use super::transformer_tests::with_a_file;
+use crate::library::testing::output;
+
+#[test]
+fn parameters_are_held_however_the_function_has_run() {
+    let define = "w = param(ones(2, 2));  l = linear(2, 2);  p = #{gains: [param(ones(2))]}
+        fn scaled(x) { x * p.gains[0] }
+        net = model(|x| scaled(l(x @ w)));  x = ones(1, 2)";
+    let show = "print(net.parameter_count(), net.parameters().len, net.state_dict().keys())";
+    for run in [
+        "",
+        "no_grad { net(x) };",
+        "outputs(net, x);",
+        "accuracy(net, examples(x, [1]));",
+        "freeze(net);  net(x);",
+        "net(x);  w = param(zeros(2, 2));",
+    ] {
+        let expected = r#"12 4 ["l.bias", "l.weight", "p.gains.0", "w"]"#;
+        assert_eq!(output(&[define, run, show]), expected, "{run}");
+    }
+}
+
+#[test]
+fn a_branch_not_taken_is_saved_and_loaded() {
+    for (a, b, pick) in [
+        ("a", "b", "if k == 0 { x @ a } else { b(x) }"),
+        ("p.a", "p.b", "if k == 0 { x @ p.a } else { p.b(x) }"),
+        ("list[0]", "list[1]", "if k == 0 { x @ list[k] } else { list[k](x) }"),
+    ] {
+        for (before, after) in
+            [("", ""), ("net(x)", ""), ("", "net(x)"), ("net(x)", "k = 1;  net(x)")]
+        {
+            let fresh = format!(
+                "a = param(randn(2, 2));  b = linear(2, 2);  p = #{{a: a, b: b}};  list = [a, b]
+                 k = 0;  net = sequential([|x| {pick}, linear(2, 1)])"
+            );
+            let script = format!(
+                "x = ones(1, 2);  {fresh}\n{before}\nsave(net, file, adam(0.1));  old = [{a}, {b}]
+                 {fresh}\n{after}\nload(net, file, adam(0.1))
+                 print(net.parameter_count(), equal(old[0], a), equal(old[1].bias, b.bias))"
+            );
+            assert_eq!(with_a_file(&script), "13 true true", "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_variable_that_is_given_a_new_parameter_is_saved_with_it() {
+    let script = r#"w = param(ones(2));  net = model(|x| x * w);  net(ones(2))
+        save(#{w: [2, 3]}, file);  w = param(load(file).w)
+        save(#{net: net}, file);  print(load(file)["net.w"].tolist())"#;
+    assert_eq!(with_a_file(script), "[2.0, 3.0]");
+}
+
+#[test]
+fn functions_that_share_a_map_or_an_array_move_only_their_own() {
+    for (shared, first, second, count) in
+        [("#{g: g, d: d}", "p.g", "p.d", 1), ("[g, d]", "p[0]", "p[1]", 2)]
+    {
+        let script = format!(
+            "g = param(ones(1));  d = param(ones(1));  both = {shared}
+             fn make(p, x) {{ x * {first} }}
+             fn judge(p, x) {{ x * {second} }}
+             maker = model(|x| make(both, x));  critic = model(|x| judge(both, x))
+             critic(maker(ones(1))).sum().backward();  sgd(1).step(maker.parameters())
+             freeze(maker);  print(g.item(), d.item(), maker.parameter_count())
+             critic.zero_grad();  critic(ones(1)).sum().backward();  print(d.grad.item())"
+        );
+        assert_eq!(output(&[&script]), format!("0.0 1.0 {count}\n1.0"));
+    }
+}
+
+#[test]
+fn functions_may_name_each_other() {
+    let script = "u = param(ones(1));  v = param(ones(2))
+        a = model(|x| if x.len > 1 { b(x[1:]) } else { x * u })
+        b = model(|x| if x.len > 1 { a(x[1:]) } else { x * v })
+        print(a.parameter_count());  a(ones(4));  print(a.parameter_count())";
+    assert_eq!(output(&[script]), "3\n3");
+}
