@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Random programs for `tests/pytorch.rs`, each with what PyTorch makes of it.
 
-Usage: torch_cases.py expressions|optimizers|transformers SEED COUNT
+Usage: torch_cases.py expressions|optimizers|transformers|pictures SEED COUNT
 
 Prints one JSON line a case: a `script` for `learn`, the lines that it must print as `expected`
 (text, or a list of numbers), and a relative `tolerance` for the numbers.
 """
 
+import contextlib
 import json
 import random
 import re
@@ -49,7 +50,7 @@ OPERATIONS = [
     *each("({a} > {n}) ? ({b} < 1)", "& | ^ *"),
     *each("{a}.?({d}, keepdim={k})", "sum mean amax amin var std logsumexp argmax argmin"),
     *each("({a} > {n}).?({d})", "all any sum"),
-    *each("{a}.?({d})", "softmax log_softmax cumsum unsqueeze squeeze flip"),
+    *each("{a}.?({d})", "softmax log_softmax cumsum cumprod unsqueeze squeeze flip"),
     *each("{a}.norm(p=?, dim={d})", "0.5 1 2 3 INF -INF"),
     *["{a}.to({t})"] * 16,
     "!({a} > {n}) => ~({a} > {n})",
@@ -61,7 +62,19 @@ OPERATIONS = [
     "{a}.sort({d}, {k}).values => {a}.sort(dim={d}, descending={k}, stable=True).values",
     "{a}.argsort({d}) => {a}.argsort(dim={d}, stable=True)",
     "{a}.clamp(-1, 1)",
-    "softplus({a})",
+    *each("?({a})", "softplus logsigmoid elu"),
+    "elu({a}, alpha=0.5)",
+    "normalize({a}, dim={d})",
+    "normalize({a}, p=1, dim={d}, eps=0.6)",
+    "{a}.diff(dim={d})",
+    "{a}.diff(2, {d}, prepend={a})",
+    "{a}.unbind({d})[{i}]",
+    "{a}.repeat_interleave(2, {d})",
+    "{a}.repeat_interleave(tensor([2, 0, 1]).to(i64), dim={d})",
+    "{a}.scatter({d}, {a}.argmax({d}, true), 1)",
+    "{a}.scatter({d}, {a}.argsort(dim={d}), {a}.flip(0)) => "
+    "{a}.scatter({d}, {a}.argsort(dim={d}, stable=True), {a}.flip(0))",
+    "{a}.scatter_add({d}, ({a} > {n}).to(i64), {a})",
     "leaky_relu({a}, 0.25)",
     "maximum({a}, {b})",
     "minimum({a}, {b})",
@@ -367,6 +380,66 @@ def transformer(dice: random.Random, number: int) -> Case:
     return program.described(program.results(), 0.05 if kind == "bf16" else 2e-4)
 
 
+def convolution_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
+    groups, each_in, each_out = (dice.randint(1, most) for most in (3, 2, 2))
+    kernel, stride, dilation = ([dice.randint(1, 3) for _ in "yx"] for _ in range(3))
+    shapes["x"] = [dice.randint(1, 2), groups * each_in, dice.randint(2, 7), dice.randint(2, 7)]
+    shapes["b"] = [groups * each_out]
+    options = f"stride={stride}, padding={[dice.randint(0, 2) for _ in 'yx']}, groups={groups}"
+    if dice.random() < 0.35:
+        shapes["w"] = [groups * each_in, each_out, *kernel]
+        extra = [dice.randrange(it) for it in stride]
+        return f"conv_transpose2d(x, w, b, {options}, output_padding={extra})"
+    shapes["w"] = [groups * each_out, each_in, *kernel]
+    return f"conv2d(x, w, b, {options}, dilation={dice.choice([1, dilation, dilation])})"
+
+
+def resizing_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
+    axes = dice.choice([1, 2, 2, 2, 3])
+    shapes["x"] = [dice.randint(1, 2), 2, *(dice.randint(1, 5) for _ in range(axes))]
+    sizes = [f"size={[dice.randint(1, 7) for _ in range(axes)]}", "4"]
+    size = dice.choice([*sizes, *each("scale_factor=?", "2 2 3 0.5 1.7")])
+    blend = f'mode="{["linear", "bilinear", "trilinear"][axes - 1]}"'
+    mode = dice.choice(['mode="nearest"', blend, f"{blend}, align_corners=true"])
+    return f"interpolate(x, {size}, {mode})"
+
+
+def group_norm_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
+    shapes["x"] = [2, 6, *dice.choice([[], [3], [2, 3]])]
+    rest = dice.choice(["", ", w, b", ", w, b"])
+    shapes.update({name: [6] for name in "wb" if rest})
+    return f"group_norm(x, {dice.randint(1, 3)}{rest}, eps=0.01)"
+
+
+def scattering_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
+    """The index may be smaller than the rest. Only where values are added may it repeat."""
+    name = dice.choice(["scatter", "scatter_add", "index_add"])
+    axis, count = dice.randint(0, 1), dice.randint(1, 4)
+    draw = dice.sample if name == "scatter" else dice.choices
+    rows = torch.tensor([draw(range(4), k=count) for _ in range(dice.randint(1, 4))])
+    index = rows[0] if name == "index_add" else rows if axis else rows.T
+    shapes.update(x=[4, 4], w=[4, 4])
+    if name == "index_add":
+        shapes["w"][axis] = count
+    elif name == "scatter":
+        shapes["w"] = list(index.shape)
+    alpha = ", alpha=2" * (name == "index_add")
+    return f"x.{name}({axis}, tensor({index.tolist()}), w{alpha})"
+
+
+def picture(dice: random.Random, number: int) -> Case:
+    """One operation whose sizes PyTorch takes: its value, and the gradients of all its tensors."""
+    calls = [*[convolution_call] * 3, resizing_call, group_norm_call, scattering_call]
+    while True:
+        shapes: dict[str, list[int]] = {}
+        call = calls[number % len(calls)](dice, shapes)
+        program = Program({name: quarters(dice, shape) for name, shape in shapes.items()})
+        program.steps.append(Step(call, call, []))
+        with contextlib.suppress(RuntimeError):
+            if all(results := program.results()):
+                return program.described(results, 2e-4)
+
+
 def main() -> None:
     kind, seed, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
     warnings.simplefilter("ignore")
@@ -374,7 +447,7 @@ def main() -> None:
     torch.manual_seed(seed)
     dice = random.Random(seed)
     for number in range(count):
-        draw = {"optimizers": optimizer, "transformers": transformer}.get(kind)
+        draw = {"optimizers": optimizer, "transformers": transformer, "pictures": picture}.get(kind)
         print(json.dumps(draw(dice, number) if draw else expression(dice)))
 
 

@@ -96,14 +96,18 @@ fn every_kind_of_layer_comes_back_from_its_file() {
                                residual(global_max_pool(), global_avg_pool()), flatten()])
         text = sequential([embedding(5, 3, sparse=true), rnn(3, 3), lstm(3, 2, bidirectional=true),
                            gru(4, 3, reverse=true), conv1d(3, 2, [2, 3]), highway(4), max_over_time()])
-        for case in [[plain, randn(2, 6)], [pictures, randn(2, 1, 4, 4)], [text, [[4, 2, 1], [3, 0, 0]]]] {
+        decoder = sequential([conv2d(2, 4, 3, groups=2, dilation=2, padding="same"), group_norm(2, 4), elu(alpha=0.5),
+                              conv_transpose2d(4, 2, 3, stride=2, output_padding=1, groups=2), relu(), softplus(),
+                              upsample(scale_factor=0.5, mode="bilinear"), group_norm(1, 2, eps=0.1, affine=false),
+                              upsample([2, 3]), logsigmoid(), flatten()])
+        for case in [[decoder, randn(2, 2, 3, 3)], [plain, randn(2, 6)], [pictures, randn(2, 1, 4, 4)], [text, [[4, 2, 1], [3, 0, 0]]]] {
             net = case[0];  x = case[1]
             train(net, examples(x, [0, 1]), epochs=2, checkpoint="run.safetensors")
             again = load("run.safetensors")
             assert_close(again(x), net(x))
             print(`${again}` == `${net}`, again.parameter_count() == net.parameter_count())
         }"#;
-    assert_eq!(Home::new().script(script).succeeds().stdout, "true true\n".repeat(3));
+    assert_eq!(Home::new().script(script).succeeds().stdout, "true true\n".repeat(4));
 }
 
 #[test]

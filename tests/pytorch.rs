@@ -92,6 +92,13 @@ fn every_optimizer_steps_as_pytorchs_does_when_parameters_skip_steps() {
 }
 
 #[test]
+fn convolutions_resizing_and_scattering_have_pytorchs_values_and_gradients() {
+    let Some(cases) = cases("pictures", 240) else { return };
+    check("cpu", &cases);
+    check("sim", &cases[..36]);
+}
+
+#[test]
 fn norms_activations_and_attention_have_pytorchs_values_and_gradients() {
     let Some(cases) = cases("transformers", 160) else { return };
     check("cpu", &cases);

@@ -122,7 +122,8 @@ fn gpt(design: Gpt) -> Result<(Model, Split)> {
 
 /// ResNet-9.
 fn resnet() -> Result<(Model, Split)> {
-    let options = ConvOptions { padding: Some(Pair::Same(1)), bias: Some(false), stride: None };
+    let options =
+        ConvOptions { padding: Some(Pair::Same(1)), bias: Some(false), ..ConvOptions::default() };
     let unit = |inputs, outputs, pool: Option<Model>| {
         let conv = Conv2d::new(inputs, outputs, Pair::Same(3), options, Init::default())?;
         let rest = pool.into_iter().chain([Model::new(BatchNorm::new(outputs)?), relu()]);

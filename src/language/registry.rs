@@ -45,10 +45,16 @@ pub struct Entry {
     /// Whether tests may call it.
     pub tested: bool,
     pub receiver: Option<TypeId>,
+    pub(super) suits: fn(&[Value]) -> bool,
     pub(super) body: Body,
 }
 
 impl Entry {
+    /// Leaves a call to the other functions of this name, unless its unnamed arguments pass a test.
+    pub fn only_if(&mut self, suits: fn(&[Value]) -> bool) {
+        self.suits = suits;
+    }
+
     /// Keeps tests from running the example, and random input from calling the function.
     /// For what reaches the network, or needs a file or a GPU.
     pub fn untested(&mut self) {
@@ -360,7 +366,16 @@ impl Library {
         self.by_name.entry(signature.name.clone()).or_default().push(index);
         let (help, example, topic) = (help.into(), example.into(), self.topics.len() - 1);
         let body = noted(body, self.is_registering_pure);
-        self.entries.push(Entry { signature, help, example, topic, tested: true, receiver, body });
+        self.entries.push(Entry {
+            signature,
+            help,
+            example,
+            topic,
+            tested: true,
+            receiver,
+            suits: |_| true,
+            body,
+        });
         &mut self.entries[index]
     }
 

@@ -266,7 +266,10 @@ impl Interpreter {
         // A method of another type comes last: the argument may convert, or the error will say why not.
         let others = named().filter(|entry| entry.receiver.is_some() && entry.receiver != first);
         let mut refusal = None;
-        for Entry { signature, body, .. } in methods.chain(functions).chain(others) {
+        for Entry { signature, body, suits, .. } in methods.chain(functions).chain(others) {
+            if !suits(&arguments.rest) {
+                continue;
+            }
             let values = match arguments.named.is_empty() {
                 true if signature.accepts(arguments.count()) => {
                     Ok(std::mem::take(&mut arguments.rest))

@@ -70,12 +70,22 @@ fn register_plain(library: &mut Library) {
         ("leaky_relu", "A layer that multiplies negative values by 0.01.", Plain::LeakyRelu(0.01)),
         ("sigmoid", "A layer that squashes values to between 0 and 1.", Plain::Sigmoid),
         ("tanh", "A layer that squashes values to between -1 and 1.", Plain::Tanh),
+        ("softplus", "A layer that gives `log(1 + exp(x))`, a smooth `relu`.", Plain::Softplus),
+        ("logsigmoid", "A layer that gives `log(sigmoid(x))`.", Plain::LogSigmoid),
         ("softmax", "A layer that turns each row of scores into probabilities.", Plain::Softmax),
         ("flatten", "A layer that makes each example one row.", Plain::Flatten),
     ] {
         let example = format!("last = {name}();  last([[-1, 2]])");
         library.function(&format!("{name}()"), help, &example, move |_| Ok(Model::new(layer)));
     }
+    library
+        .function(
+            "elu(alpha?)",
+            "A layer that bends negative values towards `-alpha`, which is given by name (1 unless given).",
+            "bend = elu(alpha=0.5);  bend([-1, 2])",
+            |call| Ok(Model::new(Plain::Elu(if call.values().is_empty() { 1.0 } else { finite(call)? }))),
+        )
+        .only_if(<[_]>::is_empty);
     library.function(
         "dropout(p)",
         "A layer that zeroes each value with probability `p` in training, and does nothing otherwise.",

@@ -162,6 +162,20 @@ fn register_limits(library: &mut Library) {
             apply(call, Unary::LeakyRelu(slope))
         },
     );
+    library
+        .function(
+            "elu(x, alpha?)",
+            "`x` where it is above 0, and `alpha * (exp(x) - 1)` elsewhere (1 unless given).",
+            "elu(tensor([-2, 3]))",
+            |call| like_arguments(call, call.get::<Tensor>(0)?.elu(call.get_or(1, 1.0)?)?),
+        )
+        .only_if(|given| !given.is_empty());
+    library.function(
+        "logsigmoid(x)",
+        "`log(sigmoid(x))`, which stays finite far below 0.",
+        "logsigmoid(tensor([-200, 0]))",
+        |call| like_arguments(call, call.get::<Tensor>(0)?.log_sigmoid()?),
+    );
     for (name, help) in [
         ("clamp", "Moves each value into the range from `min` to `max`."),
         ("clip", "The same as `clamp`."),

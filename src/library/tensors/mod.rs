@@ -1,5 +1,7 @@
 //! Tensors at the prompt, under PyTorch's names.
 
+#[cfg(test)]
+mod composed_tests;
 mod convert;
 mod create;
 mod elementwise;
@@ -11,6 +13,7 @@ mod losses;
 mod operators;
 mod products;
 mod reductions;
+mod scatter;
 mod shapes;
 mod sparse;
 #[cfg(test)]
@@ -35,6 +38,7 @@ pub fn register(library: &mut Library) {
     library.pure(inspect::register);
     library.pure(types::register);
     library.pure(shapes::register);
+    library.pure(scatter::register);
     library.pure(elementwise::register);
     library.pure(products::register);
     library.pure(reductions::register);

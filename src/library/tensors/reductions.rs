@@ -9,7 +9,7 @@ use super::shapes::{axis_length, pad_axis};
 use super::spreads;
 use crate::language::{Call, IntoValue, Library, Value, record};
 use crate::library::finding::ambiguous;
-use crate::tensor::{Binary, DType, Number, Reduction, Tensor};
+use crate::tensor::{Binary, DType, Number, Reduction, Tensor, Unary};
 
 const INTRODUCTION: &str = "Without `dim` these reduce the whole tensor. `dim` is one axis or an array \
     of them, and `keepdim=true` leaves each in place with size 1. Whole numbers and masks sum to \
@@ -103,7 +103,20 @@ pub fn register(library: &mut Library) {
         "cumsum(x, dim?)",
         "The running total along an axis (the last unless given).",
         "cumsum([1, 2, 3, 4])",
-        |call| running_total(call.get(0)?, call.get_or(1, -1)?),
+        |call| running(call, 0, Tensor::add),
+    );
+    library.function(
+        "cumprod(x, dim?)",
+        "The running product along an axis (the last unless given).",
+        "cumprod([1, 2, 3, 4])",
+        |call| running(call, 1, product_after),
+    );
+    library.function(
+        "diff(x, n?, dim?, prepend?, append?)",
+        "Each value less the one before it along an axis (the last unless given), `n` times over. \
+         `prepend` and `append` are joined to `x` first.",
+        "diff([1, 4, 9, 16])",
+        diff,
     );
     register_orderings(library);
 }
@@ -214,22 +227,43 @@ fn log_sum_exp(x: &Tensor, axis: Option<isize>, keep: bool) -> Result<Tensor> {
     logarithm.add(&largest.reshape(logarithm.shape())?)
 }
 
-/// Each round adds what lies twice as far back as in the round before.
-fn running_total(x: Tensor, axis: isize) -> Result<Tensor> {
+/// Each round combines a value with what lies twice as far back as in the round before. Nothing is
+/// divided, so a product's gradient is right at zeros too.
+fn running(
+    call: &Call,
+    start: i64,
+    combine: fn(&Tensor, &Tensor) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let (x, axis): (Tensor, _) = (call.get(0)?, call.get_or(1, -1)?);
     let (length, dtype) = (axis_length(&x, axis)?, Reduction::Sum.result_type(x.dtype()));
     let mut x = x.cast(dtype.promote(if dtype.is_float() { DType::F32 } else { dtype })?)?;
     let mut distance = 1;
     while distance < length {
-        x = x.add(&pad_axis(
-            &x.narrow(axis, 0, length - distance)?,
-            axis,
-            distance,
-            0,
-            Number::Whole(0),
-        )?)?;
+        let earlier = x.narrow(axis, 0, length - distance)?;
+        x = combine(&x, &pad_axis(&earlier, axis, distance, 0, start.into())?)?;
         distance *= 2;
     }
     x.cast(dtype)
+}
+
+/// After a zero, a product stays zero, even where the later factors overflow among themselves.
+fn product_after(later: &Tensor, earlier: &Tensor) -> Result<Tensor> {
+    if !later.dtype().is_float() {
+        return later.mul(earlier);
+    }
+    let overflows = later.unary(Unary::Abs)?.with_number(Binary::Equal, f64::INFINITY)?;
+    later.keep(&overflows.binary(Binary::And, &earlier.not()?)?.not()?)?.mul(earlier)
+}
+
+fn diff(call: &Call) -> Result<Tensor> {
+    let axis = call.get_or(2, -1)?;
+    let parts = [call.optional(3)?, Some(call.get(0)?), call.optional(4)?];
+    let mut x = Tensor::cat(&Vec::from_iter(parts.into_iter().flatten()), axis)?;
+    let less = if x.dtype() == DType::Bool { Binary::NotEqual } else { Binary::Sub };
+    for length in (0..axis_length(&x, axis)?).rev().take(call.get_or(1, 1)?) {
+        x = x.narrow(axis, 1, length)?.binary(less, &x.narrow(axis, 0, length)?)?;
+    }
+    Ok(x)
 }
 
 fn register_orderings(library: &mut Library) {

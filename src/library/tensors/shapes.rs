@@ -147,6 +147,23 @@ fn register_joins(library: &mut Library) {
         },
     );
     library.function(
+        "unbind(x, dim?)",
+        "The slices along an axis (0 unless given), each without that axis.",
+        "eye(2).unbind(1)",
+        |call| {
+            let axis = call.get_or(1, 0)?;
+            let parts = split(&call.get(0)?, 1, axis)?;
+            parts.iter().map(|part| part.squeeze(Some(axis))).collect::<Result<Vec<_>>>()
+        },
+    );
+    library.function(
+        "repeat_interleave(x, repeats, dim?)",
+        "Repeats each position along an axis, or each element of the flattened `x`. `repeats` is one \
+         count, or one for each position.",
+        "arange(3).repeat_interleave([2, 0, 1])",
+        repeat_interleave,
+    );
+    library.function(
         "repeat(x, times...)",
         "Tiles `x` so many times along each axis.",
         "arange(2).repeat(2, 3)",
@@ -205,6 +222,26 @@ fn repeat(x: &Tensor, times: &[usize]) -> Result<Tensor> {
     x.copy()
 }
 
+fn repeat_interleave(call: &Call) -> Result<Tensor> {
+    let (x, axis) = match (call.get::<Tensor>(0)?, call.optional(2)?) {
+        (x, Some(axis)) => (x.clone(), x.axis(axis)?),
+        (x, None) => (x.flatten(0, -1)?, 0),
+    };
+    let counts: Vec<usize> = call.get(1).map(|count| vec![count]).or_else(|_| call.get(1))?;
+    if let [times] = counts[..] {
+        let y = x.repeat_each(axis, times)?;
+        return if y.shares_memory_with(&x) { y.copy() } else { Ok(y) };
+    }
+    let (given, length) = (counts.len(), x.shape()[axis]);
+    ensure!(given == length, "repeat_interleave got {given} counts for {length} positions");
+    let total = counts.iter().copied().fold(0, usize::saturating_add);
+    // A total that memory cannot hold is refused here, before its positions are listed.
+    drop(Tensor::empty_as(&[total], DType::I64)?);
+    let sources =
+        (0_i64..).zip(counts).flat_map(|(place, times)| std::iter::repeat_n(place, times));
+    x.take(axis, &Tensor::from_numbers(sources, &[total], DType::I64)?)
+}
+
 pub fn pad_axis(
     x: &Tensor,
     axis: isize,
@@ -242,7 +279,7 @@ fn roll(mut x: Tensor, shifts: &[i64], axes: &[isize]) -> Result<Tensor> {
     Ok(x)
 }
 
-fn positions(call: &Call, index: usize) -> Result<Tensor> {
+pub fn positions(call: &Call, index: usize) -> Result<Tensor> {
     match Plain::of(&call.values()[index], call.interpreter)? {
         Some(plain) => plain.tensor(plain.type_beside(DType::I64)),
         None => call.get(index),

@@ -36,6 +36,18 @@ pub fn register(library: &mut Library) {
         &format!("{SAMPLE}.norm(dim=1)"),
         norm,
     );
+    library.function(
+        "normalize(x, p?, dim?, eps?)",
+        "Divides `x` by its `p`-norm (2) along an axis (1), or by `eps` (1e-12) if that is larger.",
+        "normalize([[3, 4], [0, 0]])",
+        |call| {
+            call.get::<Tensor>(0)?.unit_length(
+                call.get_or(1, 2.0)?,
+                call.get_or(2, 1)?,
+                call.get_or(3, 1e-12)?,
+            )
+        },
+    );
 }
 
 fn spread(call: &Call, name: &str, how: Spread) -> Result<Value> {

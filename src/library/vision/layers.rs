@@ -2,29 +2,36 @@
 
 use anyhow::Result;
 
-use super::window_options;
+use super::{CONV_OPTIONS, TRANSPOSED_OPTIONS, resizing, window_options};
 use crate::language::{Call, Library};
 use crate::nn::Model;
-use crate::nn::layers::Sequential;
-use crate::nn::vision::{Augment, BatchNorm, Conv2d, GlobalPool, Pair, Pool2d, Residual};
+use crate::nn::layers::{GroupNorm, GroupOptions, Sequential};
+use crate::nn::vision::{Augment, BatchNorm, Conv2d, GlobalPool, Pair, Pool2d, Residual, Upsample};
 use crate::tensor::vision::Pooling;
 
 pub fn register(library: &mut Library) {
     library.function(
         "conv2d(channels, filters, size, options?)",
         "A convolution layer. Options: `stride` (1), `padding` (0, or `\"same\"` to keep the \
-         pictures' size), `bias` (true) and `init` \
+         pictures' size), `dilation` (1: how far apart a filter's taps are), `groups` (1: each filter \
+         sees only its group's channels, and `groups=channels` is depthwise), `bias` (true) and `init` \
          (`\"xavier\"`; PyTorch's default is `\"uniform\"`).",
         "layer = conv2d(3, 8, 3, padding=1);  layer(randn(1, 3, 32, 32)).shape",
-        |call| {
-            let (kernel, options) =
-                (call.get::<Pair>(2)?, call.options(3, &["stride", "padding", "bias", "init"])?);
-            let (window, init) = (
-                window_options(&options, kernel.both())?,
-                options.get_or("init", Conv2d::USUAL_INIT)?,
-            );
-            Ok(Model::new(Conv2d::new(call.get(0)?, call.get(1)?, kernel, window, init)?))
-        },
+        |call| convolution(call, false),
+    );
+    library.function(
+        "conv_transpose2d(channels, filters, size, options?)",
+        "A layer that goes back through a convolution, so that a `stride` enlarges the pictures. Each \
+         side becomes `(side - 1) * stride - 2 * padding + size + output_padding`. The other options \
+         are `groups`, `bias` and `init`, as for `conv2d`.",
+        "layer = conv_transpose2d(8, 3, 4, stride=2, padding=1);  layer(randn(1, 8, 7, 7)).shape",
+        |call| convolution(call, true),
+    );
+    library.function(
+        "upsample(size?, scale_factor?, mode?, align_corners?)",
+        "A layer that resizes pictures, as `interpolate` does.",
+        "layer = upsample(scale_factor=2);  layer(randn(1, 3, 4, 4)).shape",
+        |call| Ok(Model::new(Upsample(resizing(call, 0)?))),
     );
     library.function(
         "max_pool2d(size, options?)",
@@ -60,6 +67,16 @@ pub fn register(library: &mut Library) {
         |call| Ok(Model::new(BatchNorm::new(call.get(0)?)?)),
     );
     library.function(
+        "group_norm(num_groups, num_channels, eps?, affine?)",
+        "A layer that splits each example's channels into groups, and brings each group to mean 0 and \
+         variance 1. Unless `affine` is false, it then scales and shifts each channel by learned amounts.",
+        "sequential([conv2d(3, 8, 3), group_norm(2, 8), relu()])",
+        |call| {
+            let options = GroupOptions { eps: call.optional(2)?, affine: call.optional(3)? };
+            Ok(Model::new(GroupNorm::new(call.get(0)?, call.get(1)?, options)?))
+        },
+    );
+    library.function(
         "residual(layers, shortcut?)",
         "A layer that gives `x + layers(x)`. Where the layers change the shape, `shortcut(x)` takes \
          the place of `x`. Saved tensors are named `body.…` and `shortcut.…`.",
@@ -76,6 +93,15 @@ pub fn register(library: &mut Library) {
         "sequential([augment(4), conv2d(3, 8, 3)])",
         |call| Ok(Model::new(Augment { shift: call.get(0)?, flip: call.get_or(1, true)? })),
     );
+}
+
+fn convolution(call: &Call, is_transposed: bool) -> Result<Model> {
+    let known = if is_transposed { TRANSPOSED_OPTIONS } else { CONV_OPTIONS };
+    let options = call.options(3, &[&known[..], &["bias", "init"]].concat())?;
+    let (sizes, kernel) = ([call.get(0)?, call.get(1)?], call.get::<Pair>(2)?);
+    let init = options.get_or("init", Conv2d::USUAL_INIT)?;
+    let window = window_options(&options, kernel.both())?;
+    Ok(Model::new(Conv2d::either(is_transposed, sizes, kernel, window, init)?))
 }
 
 /// The pooling layer that the arguments from `first` on describe.

@@ -10,6 +10,7 @@ use crate::data::Dataset;
 use crate::language::{Call, FromValue, Interpreter, IntoValue, Library, Options, Value, record};
 use crate::nn::vision::{ConvOptions, Pair};
 use crate::nn::{Model, Pass, Scorer};
+use crate::tensor::vision::{Resizing, dilated};
 use crate::tensor::{Tensor, no_grad};
 
 pub fn register(library: &mut Library) {
@@ -81,8 +82,24 @@ impl FromValue for Pair {
     }
 }
 
-/// Reads `stride`, `padding` and `bias`. A padding of `"same"` keeps the pictures' size.
+const CONV_OPTIONS: [&str; 4] = ["stride", "padding", "groups", "dilation"];
+const TRANSPOSED_OPTIONS: [&str; 4] = ["stride", "padding", "groups", "output_padding"];
+
+/// Reads `size`, `scale_factor`, `mode` and `align_corners`, from argument `first` on.
+fn resizing(call: &Call, first: usize) -> Result<Resizing> {
+    let how = Resizing {
+        size: call.one_or_many(first)?,
+        scale_factor: call.one_or_many(first + 1)?,
+        mode: call.optional(first + 2)?,
+        align_corners: call.optional(first + 3)?,
+    };
+    how.blended_axes().map(|_| how)
+}
+
+/// A padding of `"same"` keeps the pictures' size.
 fn window_options(options: &Options, kernel: [usize; 2]) -> Result<ConvOptions> {
+    let dilation = options.get("dilation")?;
+    let kernel = dilated(kernel, dilation.map_or([1, 1], Pair::both))?;
     let padding = match options.get::<String>("padding").ok().flatten().as_deref() {
         None => options.get("padding")?,
         Some("valid") => None,
@@ -92,7 +109,14 @@ fn window_options(options: &Options, kernel: [usize; 2]) -> Result<ConvOptions> 
         Some("same") => bail!("a padding of \"same\" needs a window with odd sides"),
         Some(other) => bail!("a padding is a number, \"same\" or \"valid\", not {other:?}"),
     };
-    Ok(ConvOptions { stride: options.get("stride")?, padding, bias: options.get("bias")? })
+    Ok(ConvOptions {
+        stride: options.get("stride")?,
+        padding,
+        bias: options.get("bias")?,
+        dilation,
+        groups: options.get("groups")?,
+        output_padding: options.get("output_padding")?,
+    })
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{layers, window_options};
+use super::{CONV_OPTIONS, TRANSPOSED_OPTIONS, layers, resizing, window_options};
 use crate::language::{Call, Library};
 use crate::nn::Pass;
 use crate::nn::vision::Pair;
@@ -12,10 +12,43 @@ use crate::tensor::vision::Pooling;
 pub fn register(library: &mut Library) {
     library.method::<Tensor, _>(
         "conv2d(x, weight, bias?, options?)",
-        "Slides each filter of `weight` over the pictures. Options: `stride` and `padding`. \
+        "Slides each filter of `weight` over the pictures. Options: `stride`, `padding`, `dilation` and `groups`. \
          A lone picture or filter may leave out its leading axes.",
         "conv2d(ones(4, 4), [[1, 0, -1], [2, 0, -2], [1, 0, -1]], padding=1)",
-        conv2d,
+        |call| convolve(call, false),
+    );
+    library.method::<Tensor, _>(
+        "conv_transpose2d(x, weight, bias?, options?)",
+        "Each pixel adds its multiple of `weight`, shaped `[channels, filters, height, width]`, to the \
+         output. Options: `stride`, `padding`, `output_padding` and `groups`.",
+        "conv_transpose2d(eye(2), ones(2, 2), stride=2)",
+        |call| convolve(call, true),
+    );
+    for (name, help) in [
+        (
+            "interpolate",
+            "Resizes the axes after `[examples, channels]` to `size`, or by `scale_factor`. `mode` is \
+             \"nearest\" unless given, or \"linear\", \"bilinear\" or \"trilinear\" for one, two or three \
+             axes. With `align_corners`, those keep the values at the corners.",
+        ),
+        ("upsample", "The same as `interpolate`."),
+    ] {
+        library.method::<Tensor, _>(
+            &format!("{name}(x, size?, scale_factor?, mode?, align_corners?)"),
+            help,
+            &format!("{name}(eye(2).reshape(1, 1, 2, 2), scale_factor=2, mode=\"bilinear\")"),
+            |call| call.get::<Tensor>(0)?.interpolate(&resizing(call, 1)?),
+        );
+    }
+    library.method::<Tensor, _>(
+        "group_norm(x, num_groups, weight?, bias?, eps?)",
+        "`(x - mean) / sqrt(variance + eps) * weight + bias`, with the mean and the variance of each \
+         group of each example's channels. `eps` is 1e-5 unless given.",
+        "group_norm(tensor([[1, 3, 0, 8]]), 2)",
+        |call| {
+            let [weight, bias] = [call.optional::<Tensor>(2)?, call.optional(3)?];
+            call.get::<Tensor>(0)?.group_norm(call.get(1)?, [weight.as_ref(), bias.as_ref()], call.optional(4)?)
+        },
     );
     library.method::<Tensor, _>(
         "max_pool2d(x, size, options?)",
@@ -49,15 +82,21 @@ pub fn register(library: &mut Library) {
     );
 }
 
-fn conv2d(call: &Call) -> Result<Tensor> {
+fn convolve(call: &Call, is_transposed: bool) -> Result<Tensor> {
     let weight = with_four_axes(&call.get(1)?)?;
-    let [_, _, height, width] =
-        weight.dims("conv2d", "[filters, channels, height, width] for its weight")?;
+    let [_, _, height, width] = weight.dims(
+        if is_transposed { "conv_transpose2d" } else { "conv2d" },
+        "[filters, channels, height, width] for its weight",
+    )?;
     let has_bias = call.values().get(2).is_some_and(|third| !third.is_map());
     let bias = if has_bias { call.optional::<Tensor>(2)? } else { None };
-    let options = call.options(2 + usize::from(has_bias), &["stride", "padding"])?;
-    let sliding = window_options(&options, [height, width])?.sliding([1, 1]);
-    as_batch(&call.get(0)?, |x| x.conv2d(&weight, bias.as_ref(), sliding, false))
+    let known = if is_transposed { TRANSPOSED_OPTIONS } else { CONV_OPTIONS };
+    let options =
+        window_options(&call.options(2 + usize::from(has_bias), &known)?, [height, width])?;
+    as_batch(&call.get(0)?, |x| match is_transposed {
+        true => options.convolve_transposed(x, (&weight, bias.as_ref())),
+        false => options.convolve(x, (&weight, bias.as_ref()), false),
+    })
 }
 
 fn pool(call: &Call, pooling: Pooling) -> Result<Tensor> {

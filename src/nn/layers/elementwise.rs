@@ -17,6 +17,10 @@ pub enum Plain {
     Tanh,
     Gelu(Gelu),
     Silu,
+    /// How far below zero it levels off.
+    Elu(f32),
+    Softplus,
+    LogSigmoid,
     /// Along the last axis.
     Softmax,
     /// Makes each example one row.
@@ -39,6 +43,9 @@ impl Layer for Plain {
             Self::Gelu(Gelu::Exact) => Recipe::new("gelu"),
             Self::Gelu(Gelu::Tanh) => Recipe::new("gelu").with(json!({"approximate": "tanh"})),
             Self::Silu => Recipe::new("silu"),
+            Self::Elu(alpha) => Recipe::new("elu").with(alpha),
+            Self::Softplus => Recipe::new("softplus"),
+            Self::LogSigmoid => Recipe::new("logsigmoid"),
             Self::Softmax => Recipe::new("softmax"),
             Self::Flatten => Recipe::new("flatten"),
             Self::Dropout(p) => Recipe::new("dropout").with(p),
@@ -55,6 +62,9 @@ impl Layer for Plain {
             Self::Tanh => x.tanh(),
             Self::Gelu(form) => x.gelu(form),
             Self::Silu => x.silu(),
+            Self::Elu(alpha) => x.elu(alpha.into()),
+            Self::Softplus => x.unary(Unary::Softplus),
+            Self::LogSigmoid => x.log_sigmoid(),
             Self::Softmax => x.softmax(-1).inspect(|y| pass.note_squash(x, y)),
             Self::Flatten if x.rank() > 1 => x.flatten(1, -1),
             Self::Dropout(p) if pass.training => x.dropout(p),

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 pub use elementwise::{Plain, Prelu};
 pub use function::{FUNCTION, Function, Names};
 pub use linear::{Linear, Tied};
-pub use norm::{NormOptions, Normalise};
+pub use norm::{GroupNorm, GroupOptions, NormOptions, Normalise};
 pub use sequential::Sequential;
 
 use super::{Init, Model, Recipe};
@@ -40,6 +40,12 @@ pub fn rebuild(recipe: &Recipe, parts: &[Model]) -> Result<Option<Model>> {
             Model::new(Plain::Gelu(if is_tanh { Gelu::Tanh } else { Gelu::Exact }))
         }
         "silu" => Model::new(Plain::Silu),
+        "elu" => Model::new(Plain::Elu(recipe.setting(0)?)),
+        "softplus" => Model::new(Plain::Softplus),
+        "logsigmoid" => Model::new(Plain::LogSigmoid),
+        "group_norm" => {
+            Model::new(GroupNorm::new(recipe.setting(0)?, recipe.setting(1)?, recipe.setting(2)?)?)
+        }
         "prelu" => Model::new(Prelu::new(recipe.setting(0)?)?),
         "relu" => Model::new(Plain::Relu),
         "leaky_relu" => Model::new(Plain::LeakyRelu(recipe.setting(0)?)),

@@ -1,6 +1,6 @@
-//! The layers `layer_norm` and `rms_norm`.
+//! The layers `layer_norm`, `rms_norm` and `group_norm`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::nn::slot::{Slot, weight_and_bias};
@@ -52,5 +52,51 @@ impl Layer for Normalise {
     fn slots(&self) -> Vec<(&'static str, &Slot)> {
         let slots = |weight| weight_and_bias(weight, self.bias.as_ref());
         self.weight.as_ref().map(slots).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct GroupOptions {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub eps: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub affine: Option<bool>,
+}
+
+pub struct GroupNorm {
+    groups: usize,
+    channels: usize,
+    options: GroupOptions,
+    /// The weight and the bias.
+    learned: Option<[Slot; 2]>,
+}
+
+impl GroupNorm {
+    pub fn new(groups: usize, channels: usize, options: GroupOptions) -> Result<Self> {
+        Norm::check_groups(groups, channels, options.eps)?;
+        let slot = |start| Slot::new(Tensor::full(&[channels], start)?);
+        let learned =
+            if options.affine.unwrap_or(true) { Some([slot(1.0)?, slot(0.0)?]) } else { None };
+        Ok(Self { groups, channels, options, learned })
+    }
+}
+
+impl Layer for GroupNorm {
+    fn recipe(&self) -> Recipe {
+        Recipe::new("group_norm").with(self.groups).with(self.channels).with(self.options)
+    }
+
+    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
+        let (channels, shape) = (self.channels, x.shape());
+        ensure!(
+            shape.get(1) == Some(&channels),
+            "this group_norm needs {channels} channels along axis 1, but got shape {shape:?}"
+        );
+        let [weight, bias] = [0, 1].map(|k| self.learned.as_ref().map(|slots| slots[k].get()));
+        x.group_norm(self.groups, [weight.as_ref(), bias.as_ref()], self.options.eps)
+    }
+
+    fn slots(&self) -> Vec<(&'static str, &Slot)> {
+        ["weight", "bias"].into_iter().zip(self.learned.iter().flatten()).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The convolution layer.
+//! The convolution layer, and its transpose.
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use super::Pair;
 use crate::nn::slot::{Slot, weight_and_bias};
 use crate::nn::{Init, Layer, Pass, Recipe};
 use crate::tensor::Tensor;
-use crate::tensor::vision::Sliding;
+use crate::tensor::vision::{Sliding, check_groups};
 
 /// The settings of a convolution or a pooling that have a default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,12 @@ pub struct ConvOptions {
     pub padding: Option<Pair>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bias: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dilation: Option<Pair>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_padding: Option<Pair>,
 }
 
 impl ConvOptions {
@@ -28,17 +34,39 @@ impl ConvOptions {
         }
     }
 
+    pub fn convolve(
+        self,
+        x: &Tensor,
+        learned: (&Tensor, Option<&Tensor>),
+        relu: bool,
+    ) -> Result<Tensor> {
+        let dilation = self.dilation.map_or([1, 1], Pair::both);
+        x.grouped_conv2d(learned, self.sliding([1, 1]), dilation, self.groups.unwrap_or(1), relu)
+    }
+
+    pub fn convolve_transposed(
+        self,
+        x: &Tensor,
+        learned: (&Tensor, Option<&Tensor>),
+    ) -> Result<Tensor> {
+        let extra = self.output_padding.map_or([0, 0], Pair::both);
+        x.conv_transpose2d(learned, self.sliding([1, 1]), extra, self.groups.unwrap_or(1))
+    }
+
     pub(super) fn added_to(self, recipe: Recipe) -> Recipe {
         if self == Self::default() { recipe } else { recipe.with(self) }
     }
 }
 
 pub struct Conv2d {
-    /// `[filters, channels, height, width]`
+    /// `[filters, channels / groups, height, width]`. Transposed, filters and channels change places.
     weight: Slot,
     bias: Option<Slot>,
+    /// How many channels come in, and how many go out.
+    sizes: [usize; 2],
     kernel: Pair,
     options: ConvOptions,
+    is_transposed: bool,
 }
 
 impl Conv2d {
@@ -52,31 +80,51 @@ impl Conv2d {
         options: ConvOptions,
         init: Init,
     ) -> Result<Self> {
-        let [height, width] = kernel.both();
-        let shape = [filters, channels, height, width];
+        Self::either(false, [channels, filters], kernel, options, init)
+    }
+
+    pub fn either(
+        is_transposed: bool,
+        sizes: [usize; 2],
+        kernel: Pair,
+        options: ConvOptions,
+        init: Init,
+    ) -> Result<Self> {
+        let (name, groups) = (Self::name(is_transposed), options.groups.unwrap_or(1));
+        check_groups(name, sizes, groups)?;
+        let ([channels, filters], [height, width]) = (sizes, kernel.both());
+        let (whole, split) = if is_transposed { (channels, filters) } else { (filters, channels) };
+        let shape = [whole, split / groups, height, width];
         ensure!(
             !shape.contains(&0),
-            "conv2d needs at least one channel, one filter and a size of 1"
+            "{name} needs at least one channel, one filter and a size of 1"
         );
         let weight = Slot::new(init.weight(&shape)?.channels_last()?)?;
         let bias = options
             .bias
             .unwrap_or(true)
-            .then(|| Slot::new(init.bias(filters, channels * height * width)?));
-        Ok(Self { weight, bias: bias.transpose()?, kernel, options })
+            .then(|| Slot::new(init.bias(filters, shape[1] * height * width)?));
+        Ok(Self { weight, bias: bias.transpose()?, sizes, kernel, options, is_transposed })
+    }
+
+    fn name(is_transposed: bool) -> &'static str {
+        if is_transposed { "conv_transpose2d" } else { "conv2d" }
     }
 
     fn apply(&self, x: &Tensor, relu: bool) -> Result<Tensor> {
         let (weight, bias) = (self.weight.get(), self.bias.as_ref().map(Slot::get));
-        x.conv2d(&weight, bias.as_ref(), self.options.sliding([1, 1]), relu)
+        if !self.is_transposed {
+            return self.options.convolve(x, (&weight, bias.as_ref()), relu);
+        }
+        let y = self.options.convolve_transposed(x, (&weight, bias.as_ref()))?;
+        if relu { y.relu() } else { Ok(y) }
     }
 }
 
 impl Layer for Conv2d {
     fn recipe(&self) -> Recipe {
-        let weight = self.weight.get();
-        let shape = weight.shape();
-        self.options.added_to(Recipe::new("conv2d").with(shape[1]).with(shape[0]).with(self.kernel))
+        let recipe = Recipe::new(Self::name(self.is_transposed));
+        self.options.added_to(recipe.with(self.sizes[0]).with(self.sizes[1]).with(self.kernel))
     }
 
     fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {

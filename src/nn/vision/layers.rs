@@ -1,4 +1,4 @@
-//! What goes around convolutions: pooling, batch norm, residual connections and augmentation.
+//! What goes around convolutions: pooling, resizing, batch norm, residual connections and augmentation.
 
 use anyhow::{Result, ensure};
 
@@ -6,7 +6,7 @@ use super::{ConvOptions, Pair};
 use crate::nn::model::named;
 use crate::nn::{Layer, Model, Pass, Recipe};
 use crate::tensor::Tensor;
-use crate::tensor::vision::{Pooling, RunningStatistics, Sliding};
+use crate::tensor::vision::{Pooling, Resizing, RunningStatistics, Sliding};
 
 pub struct Pool2d {
     pub pooling: Pooling,
@@ -50,6 +50,18 @@ impl Layer for GlobalPool {
         }
         x.pool2d(self.0, [height, width], Sliding { stride: [1, 1], padding: [0, 0] })?
             .flatten(1, -1)
+    }
+}
+
+pub struct Upsample(pub Resizing);
+
+impl Layer for Upsample {
+    fn recipe(&self) -> Recipe {
+        Recipe::new("upsample").with(&self.0)
+    }
+
+    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
+        x.interpolate(&self.0)
     }
 }
 

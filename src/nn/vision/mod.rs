@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use conv::{Conv2d, ConvOptions};
-pub use layers::{Augment, BatchNorm, GlobalPool, Pool2d, Residual};
+pub use layers::{Augment, BatchNorm, GlobalPool, Pool2d, Residual, Upsample};
 
 use super::{Model, Recipe};
 use crate::tensor::vision::Pooling;
@@ -38,12 +38,18 @@ pub fn rebuild(recipe: &Recipe, parts: &[Model]) -> Result<Option<Model>> {
         Ok(Model::new(Pool2d { pooling, kernel: recipe.setting(0)?, options }))
     };
     Ok(Some(match recipe.kind.as_str() {
-        "conv2d" => {
-            let (channels, filters, kernel) =
-                (recipe.setting(0)?, recipe.setting(1)?, recipe.setting(2)?);
+        kind @ ("conv2d" | "conv_transpose2d") => {
+            let (sizes, kernel) = ([recipe.setting(0)?, recipe.setting(1)?], recipe.setting(2)?);
             let options = recipe.setting::<Option<_>>(3)?.unwrap_or_default();
-            Model::new(Conv2d::new(channels, filters, kernel, options, Conv2d::USUAL_INIT)?)
+            Model::new(Conv2d::either(
+                kind != "conv2d",
+                sizes,
+                kernel,
+                options,
+                Conv2d::USUAL_INIT,
+            )?)
         }
+        "upsample" => Model::new(Upsample(recipe.setting(0)?)),
         "max_pool2d" => pool(Pooling::Max)?,
         "avg_pool2d" => pool(Pooling::Average)?,
         "global_max_pool" => Model::new(GlobalPool(Pooling::Max)),

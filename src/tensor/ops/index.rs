@@ -131,6 +131,34 @@ impl Tensor {
         picking.scatter(self, &rows.cast(DType::I64)?.contiguous()?, &[length, inner])
     }
 
+    /// The reverse of picking: zeros with `length` positions along an axis, to which these values are
+    /// added. `indices` are in range, and give a position for each value or for each slice.
+    pub fn sum_at(&self, axis: usize, indices: &Self, length: usize) -> Result<Self> {
+        self.ensure_real()?;
+        let (mut shape, index_each) = (self.shape().to_vec(), indices.rank() == self.rank());
+        let picks = std::mem::replace(&mut shape[axis], length);
+        let sizes = [picks, length, shape[axis + 1..].iter().product()].map(|n| n as u32);
+        let picking = Picking {
+            picks: sizes[0],
+            length: sizes[1],
+            inner: sizes[2],
+            index_each: index_each.into(),
+        };
+        let (indices, own) = (indices.cast(DType::I64)?.contiguous()?, self.layout);
+        if self.dtype.is_exact() {
+            // Only floats can be added in place, and an f64 holds either half of an i64 exactly.
+            let (whole, radix) = (self.cast(DType::I64)?, 1_i64 << 32);
+            let low = whole.with_number(Binary::Remainder, radix)?;
+            let high = whole.sub(&low)?.cast(DType::F64)?.with_number(Binary::Div, radix)?;
+            let sum = |half: Self| picking.scatter(&half, &indices, &shape)?.cast(DType::I64);
+            return sum(high)?.with_number(Binary::Mul, radix)?.add(&sum(low.cast(DType::F64)?)?);
+        }
+        let out = picking.scatter(&self.detach(), &indices, &shape)?;
+        Ok(out.with_gradient("scatter_add", &[self], move |grad, to| {
+            to.give(0, || grad.pick("gather", axis, &indices, picks, own.shape(), index_each))
+        }))
+    }
+
     /// The row-major positions of the elements that are not zero. Only the host can count them.
     pub fn nonzero(&self) -> Result<Self> {
         let mask = if self.dtype == DType::Bool { self.clone() } else { self.not()?.not()? };

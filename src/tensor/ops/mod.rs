@@ -5,6 +5,7 @@ mod binary;
 mod check;
 mod choose;
 mod clock;
+mod composed;
 mod convert;
 mod copy;
 mod create;

@@ -137,6 +137,13 @@ impl Tensor {
         self.narrow(axis, index.rem_euclid(size) as usize, 1)?.squeeze(Some(axis))
     }
 
+    /// Each position along an axis, `times` times in a row.
+    pub fn repeat_each(&self, axis: usize, times: usize) -> Result<Self> {
+        let (mut shape, at) = (self.shape().to_vec(), axis as isize);
+        shape.insert(axis + 1, times);
+        self.unsqueeze(at + 1)?.expand(&shape)?.flatten(at, at + 1)
+    }
+
     /// Repeats axes of size 1, and adds axes in front, without copying.
     pub fn expand(&self, shape: &[usize]) -> Result<Self> {
         if shape == self.shape() {

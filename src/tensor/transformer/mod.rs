@@ -25,7 +25,7 @@ use super::{DType, Tensor};
 
 impl Tensor {
     /// Does `work` in `f32` at least, so that 16-bit values are rounded once and not at every step.
-    fn widened(&self, work: impl FnOnce(&Self) -> Result<Self>) -> Result<Self> {
+    pub(super) fn widened(&self, work: impl FnOnce(&Self) -> Result<Self>) -> Result<Self> {
         self.ensure_real()?;
         match self.dtype {
             DType::F64 => work(self),

@@ -31,7 +31,7 @@ impl Tensor {
 }
 
 /// `[images * places, values in a window]`
-fn expand(pictures: &Tensor, window: Window) -> Result<Tensor> {
+pub fn expand(pictures: &Tensor, window: Window) -> Result<Tensor> {
     let rows = Tensor::empty(&[
         window.images.saturating_mul(window.places()),
         window.taps().saturating_mul(window.channels),
@@ -61,7 +61,7 @@ fn expand(pictures: &Tensor, window: Window) -> Result<Tensor> {
 }
 
 /// The gradient of [`expand`]: each value of `pictures` becomes the sum of its copies in `rows`.
-fn fold(pictures: &Tensor, rows: &Tensor, window: Window) -> Result<()> {
+pub fn fold(pictures: &Tensor, rows: &Tensor, window: Window) -> Result<()> {
     let (channels, count) = (window.channels, pictures.numel());
     match Device::current() {
         Device::Cpu => {

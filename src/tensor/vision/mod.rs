@@ -8,7 +8,9 @@ mod augment;
 mod batch_norm;
 mod conv;
 mod direct;
+mod enlarge;
 mod expand;
+mod grouped;
 mod library;
 mod patches;
 mod pool;
@@ -23,6 +25,8 @@ mod winograd;
 use anyhow::Result;
 
 pub use batch_norm::RunningStatistics;
+pub use enlarge::Resizing;
+pub use grouped::{check_groups, dilated};
 pub use pool::Pooling;
 pub use window::Sliding;
 

@@ -10,7 +10,7 @@ use crate::tensor::Tensor;
 use crate::tensor::gpu::{Accelerator, ToArg};
 
 /// No size, stride or padding may be larger, so that sums of a few fit a kernel's `int`.
-const LARGEST: usize = 1 << 24;
+pub const LARGEST: usize = 1 << 24;
 
 /// How a window moves, down and across.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,60 @@
+//! What `tests/pytorch.rs` cannot compare: refusals, layers in files, and what PyTorch leaves open.
+
+use super::tests::check;
+use crate::library::testing::{error, output};
+
+#[test]
+fn the_last_value_stays_where_scatter_repeats_a_position() {
+    check(&[
+        ("zeros(3).scatter(0, [2, 0, 2, 2, 0], [1, INF, 3, 4, 5])", "[5, 0, 4]"),
+        ("m.scatter(dim=1, index=[[1, 1]], value=9)", "[[0, 9, 2], [3, 4, 5]]"),
+        ("w = param(v);  zeros(2).scatter(0, [1, 1, 0], w).sum().backward();  w.grad", "[0, 1, 1]"),
+    ]);
+    let exact =
+        "big = 2 ** 60 + 1;  zeros(2, dtype=\"i64\").scatter(0, [1], [big])[1].item() == big";
+    assert_eq!(output(&[exact]), "true");
+}
+
+#[test]
+fn scatter_still_draws() {
+    output(&[
+        "x = randn(5);  scatter(x, x, (), #{title: \"a\"});  scatter(x, x, #{});  x.scatter(x)",
+    ]);
+    assert!(error("scatter(randn(4, 2), colour=1)").contains("no option called `colour`"));
+}
+
+#[test]
+fn a_product_stays_zero_however_large_the_later_factors() {
+    check(&[("cumprod(arange(200))", "zeros(200)"), ("cumprod([2, 3, 0, 4])", "[2, 6, 0, 0]")]);
+}
+
+#[test]
+fn what_does_not_fit_is_named() {
+    for (script, part) in [
+        ("x.scatter(1, [[0]], 1)", "cannot fit an index"),
+        ("zeros(3).scatter(0, [3], 1)", "scatter got index 3"),
+        ("zeros(3).scatter(0, [1])", "one of `src` and `value`"),
+        ("zeros(3).scatter_add(0, [0, 1], [1])", "lacks a value"),
+        ("x.index_add(0, [0, 0], x)", "source of shape [2, 4, 5, 5]"),
+        ("x.repeat_interleave([1, 2], 1)", "2 counts for 4"),
+        ("x.repeat_interleave([1, 2, 3, 2 ** 60], 1)", "too"),
+        ("group_norm(3, 4)", "4 channels into 3"),
+        ("group_norm(x, 0)", "4 channels into 0"),
+        ("n = group_norm(2, 6, affine=false);  n(x)", "6 channels"),
+        ("conv2d(4, 6, 3, groups=4)", "6 channels into 4"),
+        ("conv2d(x, ones(4, 4, 3, 3), groups=2)", "weight of shape [4, 2, 3, 3]"),
+        ("conv2d(x, ones(4, 4, 3, 3), dilation=3)", "7×7"),
+        ("conv2d(4, 4, 3, dilation=0)", "1 or more"),
+        ("conv_transpose2d(x, ones(3, 4, 2, 2))", "weight for 3 channels"),
+        ("conv_transpose2d(x, ones(4, 4, 2, 2), output_padding=1)", "stride above"),
+        ("conv_transpose2d(x, ones(4, 4, 2, 2), padding=3)", "leaves nothing"),
+        ("interpolate(x)", "one of `size` and `scale_factor`"),
+        ("interpolate(x, [1, 2, 3])", "3 sizes"),
+        ("interpolate(x, scale_factor=0.1)", "not 0"),
+        ("interpolate(x[0], 3, mode=\"bilinear\")", "2 more axes"),
+        ("upsample(4, mode=\"bicubic\")", "\"bilinear\""),
+    ] {
+        let said = error(&format!("x = ones(1, 4, 5, 5);  {script}"));
+        assert!(said.contains(part), "{script}\n{said}");
+    }
+}
