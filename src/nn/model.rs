@@ -7,8 +7,8 @@ use std::rc::{Rc, Weak};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Recipe;
 use super::slot::Slot;
+use super::{Output, Recipe};
 use crate::tensor::{Tensor, fusion};
 
 /// Deeper than this, a saved model could not be read back.
@@ -21,6 +21,11 @@ pub trait Layer: Any {
     fn recipe(&self) -> Recipe;
 
     fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor>;
+
+    /// `forward`, for a caller that can take several tensors from a layer that gives them.
+    fn output(&self, x: &Tensor, pass: &mut Pass) -> Result<Output> {
+        self.forward(x, pass).map(Output::One)
+    }
 
     /// `forward` and then a ReLU. A layer whose kernel can do both in one pass overrides this.
     fn forward_then_relu(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
@@ -184,12 +189,17 @@ impl Model {
         self.training.set(training);
     }
 
-    /// Applies the model as a script does: within the pass that was lent, or else in a new one.
+    /// [`Self::apply`], for a model that gives one tensor.
     pub fn call(&self, x: &Tensor) -> Result<Tensor> {
+        self.apply(x)?.one()
+    }
+
+    /// Applies the model as a script does: within the pass that was lent, or else in a new one.
+    pub fn apply(&self, x: &Tensor) -> Result<Output> {
         let Some(mut pass) = LENT.take() else {
-            return fusion::fused(|| self.forward(x, &mut Pass::new(self.training.get())));
+            return fusion::fused(|| self.output(x, &mut Pass::new(self.training.get())));
         };
-        let y = self.forward(x, &mut pass);
+        let y = self.output(x, &mut pass);
         if !pass.called.iter().any(|model| model.is_same(self)) {
             pass.called.push(self.clone());
         }

@@ -7,11 +7,11 @@ use std::str::FromStr;
 use anyhow::{Result, bail, ensure};
 
 use super::scores::{Scorer, Scores};
-use super::{Model, Pass, Recipe};
+use super::{Model, Output, Pass, Recipe};
 use crate::data::{Split, is_label};
 use crate::tensor::{Binary, CrossEntropy, Tensor};
 
-type LossFunction = Rc<dyn Fn(&Tensor, &Tensor) -> Result<Tensor>>;
+type LossFunction = Rc<dyn Fn(Output, &Tensor) -> Result<Tensor>>;
 
 #[derive(Clone, Default)]
 pub enum Loss {
@@ -125,7 +125,16 @@ impl Judge {
 
     fn compare(&self, batch: &[Tensor], pass: &mut Pass) -> Result<Verdict> {
         let (input, rows) = (&batch[0], batch[0].shape()[0]);
-        let scored = self.scorer.score(input, pass)?;
+        let scored = match (self.scorer.run(input, pass)?, &self.objective.loss) {
+            (several @ Output::Several(..), Loss::Custom(function)) => {
+                let labels = batch.get(1).filter(|_| self.objective.target != Target::Input);
+                return Ok(Verdict {
+                    loss: function(several, labels.unwrap_or(input))?,
+                    choices: None,
+                });
+            }
+            (output, _) => self.scorer.scores_in(output.one()?, pass)?,
+        };
         let scores = &scored.scores;
         ensure!(
             scores.shape().first() == Some(&rows),
@@ -136,7 +145,7 @@ impl Judge {
         if let Some(labels) = batch.get(1).filter(|labels| self.labels_positions(scores, labels)) {
             let options = CrossEntropy { ignore: None, smoothing: self.objective.label_smoothing };
             let loss = match &self.objective.loss {
-                Loss::Custom(function) => function(&scored.output(pass)?, labels)?,
+                Loss::Custom(function) => function(scored.output(pass)?.into(), labels)?,
                 _ => self.logits(&scored)?.cross_entropy(labels, options)?,
             };
             return Ok(Verdict { loss, choices: Some((scored, labels.clone())) });
@@ -175,7 +184,7 @@ impl Judge {
             }
             (Loss::Logistic, _) => scores.logistic_loss(&wide_target()?)?,
             (Loss::Auto | Loss::Squared, _) => output()?.mse(&wide_target()?)?,
-            (Loss::Custom(function), _) => function(&output()?, target)?,
+            (Loss::Custom(function), _) => function(output()?.into(), target)?,
         };
         Ok(Verdict { loss, choices: classes.map(|_| (scored, target.clone())) })
     }

@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use super::layers::{Plain, Sequential};
-use super::{Model, Pass};
+use super::{Model, Output, Pass};
 use crate::tensor::Tensor;
 
 pub struct Scorer {
@@ -41,7 +41,20 @@ impl Scorer {
     }
 
     pub fn score(&self, x: &Tensor, pass: &mut Pass) -> Result<Scores> {
-        let y = self.body.forward(x, pass)?;
+        let y = self.run(x, pass)?.one()?;
+        self.scores_in(y, pass)
+    }
+
+    /// The first half of [`Self::score`].
+    pub fn run(&self, x: &Tensor, pass: &mut Pass) -> Result<Output> {
+        match self.squash {
+            Some(_) => self.body.forward(x, pass).map(Output::One),
+            None => self.body.output(x, pass),
+        }
+    }
+
+    /// The second half, on what the first gave.
+    pub fn scores_in(&self, y: Tensor, pass: &mut Pass) -> Result<Scores> {
         let is_end = |[_, squashed]: &[Tensor; 2]| {
             let is_whole = squashed.numel() == y.numel() && y.is_contiguous();
             is_whole && squashed.is_contiguous() && squashed.shares_memory_with(&y)

@@ -21,9 +21,9 @@ pub fn register(library: &mut Library) {
         |call| examples(call, 0),
     );
     library.function(
-        "dataset(x, y, test_x?, test_y?)",
+        "dataset(x, y?, test_x?, test_y?)",
         "A data set made from tensors, or from two splits as `dataset(train, test)`. If `y` is a \
-         vector of whole numbers, they are taken as classes.",
+         vector of whole numbers, they are taken as classes. Without `y`, `train` takes the input for the target.",
         "d = dataset(randn(4, 2), [0, 1, 1, 0]); d.classes",
         from_parts,
     );
@@ -98,8 +98,8 @@ fn from_parts(call: &Call) -> Result<Dataset> {
         return data::load(&name);
     }
     let (train, test) = match call.values().len() {
-        2 if call.is::<Split>(0) => (call.get(0)?, call.get(1)?),
-        2 => (examples(call, 0)?, Split::default()),
+        1 | 2 if call.is::<Split>(0) => (call.get(0)?, call.get_or(1, Split::default())?),
+        1 | 2 => (examples(call, 0)?, Split::default()),
         _ => (examples(call, 0)?, examples(call, 2)?),
     };
     let shapes = |split: &Split| split.columns.iter().map(Column::shown_shape).collect::<Vec<_>>();

@@ -58,7 +58,7 @@ pub fn register(library: &mut Library) {
          the second set while the first is not here, and `.name` says which it is.",
         "d = dataset(\"mnist\"); print(d.source); d.train.len",
         |call| data::load(&call.get::<String>(0)?),
-    );
+    ).only_if(|given| given.iter().all(Value::is_string));
     library
         .function(
             "read_data(path, options?)",

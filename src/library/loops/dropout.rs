@@ -14,7 +14,7 @@ use anyhow::Result;
 use super::finding::LoopFinding;
 use super::{same_place, say};
 use crate::language::{Call, Interpreter, Value};
-use crate::nn::{Model, Pass};
+use crate::nn::{Model, Output, Pass};
 use crate::report::Label;
 use crate::tensor::{Tensor, is_tracking};
 
@@ -73,6 +73,16 @@ pub fn watch_dropout(
     x: &Tensor,
     run: impl FnOnce() -> Result<Tensor>,
 ) -> Result<Tensor> {
+    watch_output(call, model, x, || run().map(Output::One))?.one()
+}
+
+/// The same for work that may give several tensors.
+pub fn watch_output(
+    call: &Call,
+    model: Option<&Model>,
+    x: &Tensor,
+    run: impl FnOnce() -> Result<Output>,
+) -> Result<Output> {
     let before = Tensor::dropouts();
     let y = run()?;
     // Within a model, the call of that model is the one to watch.
@@ -82,14 +92,15 @@ pub fn watch_dropout(
     }
     let watch = call.interpreter.state::<RefCell<Watch>>();
     let mut watch = watch.borrow_mut();
-    let mark = watch.place_of(call, model, y.requires_grad());
-    y.add_marks(1 << mark);
+    let has_gradient = y.tensors().iter().any(Tensor::requires_grad);
+    let mark = watch.place_of(call, model, has_gradient);
+    y.tensors().iter().for_each(|part| part.add_marks(1 << mark));
 
-    let parameters = model.map(Model::parameters).unwrap_or_default();
+    let parameters = model.map(Model::used_parameters).unwrap_or_default();
     let changes: u64 = parameters.iter().map(Tensor::version).sum();
     // Dropout by itself is part of a trained model if it is used as one would be.
     let is_trained = match parameters.is_empty() {
-        true => watch.marks_of(Role::Training) != 0 && (y.requires_grad() || !is_tracking()),
+        true => watch.marks_of(Role::Training) != 0 && (has_gradient || !is_tracking()),
         false => changes > 0,
     };
     let (is_sampled, steps) = (x.marks() & watch.marks_of(Role::Sampling) != 0, watch.steps);

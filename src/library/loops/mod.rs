@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use dropout::{set_training, watch_dropout};
+pub use dropout::{set_training, watch_dropout, watch_output};
 pub use gradients::{clear, read_gradient, step};
 pub use losses::{check_scores, note_broadcast, note_site};
 

@@ -1,7 +1,7 @@
 //! What a model that is written as a function holds.
 
 use super::transformer_tests::with_a_file;
-use crate::library::testing::output;
+use crate::library::testing::{error, output};
 
 #[test]
 fn parameters_are_held_however_the_function_has_run() {
@@ -79,4 +79,22 @@ fn functions_may_name_each_other() {
         b = model(|x| if x.len > 1 { a(x[1:]) } else { x * v })
         print(a.parameter_count());  a(ones(4));  print(a.parameter_count())";
     assert_eq!(output(&[script]), "3\n3");
+}
+
+#[test]
+fn a_loss_gets_all_the_tensors_that_a_model_gives() {
+    let script = r#"seed(1);  x = randn(32, 2);  y = x @ [[1], [2]];  a = linear(2, 1);  w = param(zeros(2, 2))
+        pair = sequential([|x| x, |x| [a(x), x @ w]])
+        both = |out, y| mse(out[0], y) + mse(out[1][:, :1], -y)
+        train(pair, examples(x, y), loss=both, optimizer=sgd(0.3), epochs=60, validation=8)
+        assert_close(a.weight, [[1, 2]], 0.01, 0.01);  assert_close(w[:, 0], [-1, -2], 0.01, 0.01)
+        print(pair(x)[1].shape, evaluate(pair, examples(x, y), loss=both).loss < 1e-3)
+
+        vae = model(|x| #{again: x @ w, more: [a(x)]});  rebuilds = |out, x| mse(out.again, x)
+        train(vae, dataset(x), loss=rebuilds, optimizer=sgd(0.5), epochs=30)
+        train(vae, examples(x, y), loss=rebuilds, target="input", optimizer=sgd(0.5), epochs=10)
+        assert_close(w, eye(2), 0.01, 0.01);  print(vae(x).keys(), vae.parameter_count())"#;
+    assert_eq!(output(&[script]), "[32, 2] true\n[\"again\", \"more\"] 7");
+    let said = error("train(|x| [x, x], examples(ones(2, 2)))");
+    assert!(said.contains("loss=|output, target|"), "{said}");
 }

@@ -1,5 +1,7 @@
 //! Models as script values: calling them, looking inside, and freezing them.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, ensure};
 
 use crate::language::{
@@ -9,9 +11,9 @@ use crate::library::data::positions;
 use crate::library::finding::ambiguous;
 use crate::library::kernels::Operation;
 use crate::library::loops;
-use crate::nn::Model;
 use crate::nn::layers::{self, Names, Sequential};
 use crate::nn::sequence::Recurrent;
+use crate::nn::{Model, Output};
 use crate::report::{Report, Table};
 use crate::tensor::Tensor;
 
@@ -45,6 +47,34 @@ impl Object for Model {
     }
 }
 
+impl FromValue for Output {
+    fn expected() -> String {
+        "a tensor, or an array or a map of tensors".into()
+    }
+
+    fn from_value(value: &Value, interpreter: &Interpreter) -> Result<Option<Self>> {
+        let (mut tensors, mut unvisited) = (Vec::new(), vec![value.clone()]);
+        while let Some(next) = unvisited.pop() {
+            tensors.extend(next.read_lock::<Tensor>().map(|tensor| tensor.clone()));
+            unvisited.extend(next.as_array_ref().iter().flat_map(|items| items.iter().cloned()));
+            unvisited.extend(next.as_map_ref().iter().flat_map(|map| map.values().cloned()));
+        }
+        if tensors.is_empty() || value.is::<Tensor>() {
+            return Ok(Tensor::from_value(value, interpreter)?.map(Self::One));
+        }
+        Ok(Some(Self::Several(Rc::new(value.clone()), tensors)))
+    }
+}
+
+impl IntoValue for Output {
+    fn into_value(self) -> Value {
+        match self {
+            Self::One(tensor) => tensor.into_value(),
+            Self::Several(whole, _) => whole.downcast_ref().cloned().unwrap_or_default(),
+        }
+    }
+}
+
 /// Any function of a tensor can stand where a model is wanted.
 fn from_function(value: &Value, interpreter: &Interpreter) -> Result<Option<Model>> {
     if let Some(operation) = value.flatten_clone().try_cast::<Operation>() {
@@ -52,7 +82,7 @@ fn from_function(value: &Value, interpreter: &Interpreter) -> Result<Option<Mode
     }
     Ok(Function::from_value(value, interpreter)?.map(|function| {
         let named = function.clone();
-        let body = move |x: &Tensor| function.call_as(vec![x.clone().into_value()]);
+        let body = move |x: &Tensor| function.call_as::<Output>(vec![x.clone().into_value()]);
         Model::new(layers::Function::new(body).named_by(move || names(&named)))
     }))
 }
@@ -165,7 +195,7 @@ fn apply(call: &Call) -> Result<Value> {
             [meaning, &format!("unroll(layer, x).{part}")],
         ));
     }
-    let y = loops::watch_dropout(call, Some(&model), &x, || model.call(&x))?;
+    let y = loops::watch_output(call, Some(&model), &x, || model.apply(&x))?;
     Ok(y.into_value())
 }
 

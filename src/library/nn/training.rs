@@ -39,9 +39,9 @@ Trains a model, or any function of a batch, on a data set. The options:
 - `epochs` (1), `batch` (100), `optimizer` (`adam(0.001)`), `shuffle` (true), `name`.
 - `loss`: \"cross_entropy\", \"logistic\", \"mse\" or `|output, target| ...`. Unless given, it is \
 cross-entropy for class labels (logistic with one output) and mse for anything else. Also \
-`label_smoothing`.
+`label_smoothing`. A model may give an array or a map of tensors, which a function for `loss` gets whole.
 - `target`: \"label\", or \"input\" for an autoencoder. Unless given, it is the input if there are no \
-labels, or if the output is the size of the input and far too wide for the classes.
+labels, or if the output is one tensor, the size of the input and far too wide for the classes.
 - `schedule`: \"linear\", \"cosine\", \"step\", \"one_cycle\", or a function from the share of the \
 run done to a factor on the learning rate, which is called at each step. `clip`: the longest that the gradient may be.
 - `validation`: examples to score after each epoch, or a share or count of the training ones to hold out. \
@@ -199,7 +199,7 @@ impl FromValue for Loss {
         }
         Ok(Function::from_value(value, interpreter)?.map(|function| {
             Self::Custom(Rc::new(move |output, target| {
-                function.call_as(vec![output.clone().into_value(), target.clone().into_value()])
+                function.call_as(vec![output.into_value(), target.clone().into_value()])
             }))
         }))
     }

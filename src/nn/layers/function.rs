@@ -5,13 +5,13 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::nn::{Layer, Model, Pass, Recipe};
+use crate::nn::{Layer, Model, Output, Pass, Recipe};
 use crate::tensor::{Tensor, noting_parameters};
 
 /// The kind in a function's recipe.
 pub const FUNCTION: &str = "function";
 
-type Body = Box<dyn Fn(&Tensor) -> Result<Tensor>>;
+type Body = Box<dyn Fn(&Tensor) -> Result<Output>>;
 
 /// The models and parameters that a function's variables hold, each with its path: `blocks.0.up`.
 #[derive(Default)]
@@ -40,8 +40,9 @@ struct Used {
 }
 
 impl Function {
-    pub fn new(body: impl Fn(&Tensor) -> Result<Tensor> + 'static) -> Self {
-        Self { body: Box::new(body), names: Box::new(Names::default), used: RefCell::default() }
+    pub fn new<T: Into<Output>>(body: impl Fn(&Tensor) -> Result<T> + 'static) -> Self {
+        let body = Box::new(move |x: &Tensor| body(x).map(T::into));
+        Self { body, names: Box::new(Names::default), used: RefCell::default() }
     }
 
     /// What `names` does not know is named by its position.
@@ -143,9 +144,13 @@ impl Layer for Function {
     }
 
     fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
+        self.output(x, pass)?.one()
+    }
+
+    fn output(&self, x: &Tensor, pass: &mut Pass) -> Result<Output> {
         let ((y, mut loose), mut models) = pass.lend(|| noting_parameters(|| (self.body)(x)));
         let y = y?;
-        loose.extend(y.parameters());
+        loose.extend(y.tensors().iter().flat_map(Tensor::parameters));
         let owned = models.iter().flat_map(Model::used_parameters).chain(x.parameters());
         let mut seen: HashSet<_> = owned.map(|owned| owned.id()).chain([x.id()]).collect();
         loose.retain(|parameter| seen.insert(parameter.id()));

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::Plain;
 use crate::nn::sequence::MaxOverTime;
 use crate::nn::vision::{Conv2d, Pool2d};
-use crate::nn::{Layer, Model, Pass, Recipe};
+use crate::nn::{Layer, Model, Output, Pass, Recipe};
 use crate::tensor::Tensor;
 use crate::tensor::vision::Pooling;
 
@@ -17,13 +17,22 @@ impl Layer for Sequential {
     }
 
     fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
+        self.output(x, pass)?.one()
+    }
+
+    /// Only the last layer may give several tensors.
+    fn output(&self, x: &Tensor, pass: &mut Pass) -> Result<Output> {
         let (mut x, mut next) = (x.clone(), 0);
         while let Some(layer) = self.0.get(next) {
-            let (y, fused) = forward_fused(layer, &self.0[next + 1..], &x, pass)
-                .with_context(|| format!("in layer {next}"))?;
+            let place = || format!("in layer {next}");
+            if next + 1 == self.0.len() {
+                return layer.output(&x, pass).with_context(place);
+            }
+            let (y, fused) =
+                forward_fused(layer, &self.0[next + 1..], &x, pass).with_context(place)?;
             (x, next) = (y, next + 1 + fused);
         }
-        Ok(x)
+        Ok(x.into())
     }
 
     fn children(&self) -> Vec<(String, Model)> {
