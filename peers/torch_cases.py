@@ -72,8 +72,7 @@ OPERATIONS = [
     "{a}.repeat_interleave(2, {d})",
     "{a}.repeat_interleave(tensor([2, 0, 1]).to(i64), dim={d})",
     "{a}.scatter({d}, {a}.argmax({d}, true), 1)",
-    "{a}.scatter({d}, {a}.argsort(dim={d}), {a}.flip(0)) => "
-    "{a}.scatter({d}, {a}.argsort(dim={d}, stable=True), {a}.flip(0))",
+    "{a}.scatter({d}, {a}.argmin({d}, true), {a}.sum({d}, true))",
     "{a}.scatter_add({d}, ({a} > {n}).to(i64), {a})",
     "leaky_relu({a}, 0.25)",
     "maximum({a}, {b})",
@@ -239,7 +238,9 @@ class Program:
         # Here the sum of two masks counts, and an integer's negative power is an error.
         adds_masks = "+" in operation and value.dtype == torch.bool
         inverts = "** {b}" in operation and not value.is_floating_point() and (found[b] < 0).any()
-        if is_tame and not (is_plain or is_undefined or adds_masks or inverts):
+        # PyTorch wraps a limit that the type cannot hold, where here the type widens.
+        wraps = "clamp" in operation and value.dtype == torch.uint8
+        if is_tame and not (is_plain or is_undefined or adds_masks or inverts or wraps):
             self.steps.append(step)
 
     def case(self) -> Case | None:
