@@ -88,6 +88,36 @@ fn each_mistake_gets_the_diagnostic_marked_in_its_file() {
 }
 
 #[test]
+fn a_mistake_in_a_helper_shows_the_calls_that_led_to_it() {
+    let helpers = "__host__ __device__ void put(int* p, int i) { p[i] = 1; }\n\
+                   __host__ __device__ void fill(int* p, int i) { put(p, i + 0); }\n\
+                   __device__ void wait() { __syncthreads(); }\n\
+                   __device__ int vote() { return __any_sync(~0u, 1); }\n\
+                   __device__ int down(int n) { return n ? down(n - 1) : *(int*)0; }\n";
+    for (kernel, host, calls) in [
+        ("fill(p, 0);\nfill(p, 64);", "", &["fill(p, 64)", "put(p, i + 0)"][..]),
+        ("if (threadIdx.x) wait();\np[threadIdx.x] = 0;", "", &["wait()"]),
+        ("if (threadIdx.x) vote();\np[threadIdx.x] = 0;", "", &["vote()"]),
+        ("*p = down(9);", "", &["down(9)", "down(n - 1)"]),
+        ("", "int own[4];\nfill(own, 4);", &["fill(own, 4)", "put(p, i + 0)"]),
+        ("atomicAdd(p + 64, 1);", "", &[]),
+    ] {
+        let home = Home::new();
+        let main = format!("int* p; cudaMalloc(&p, 256); k<<<1, 2>>>(p); cudaFree(p);\n{host}");
+        let text =
+            format!("{helpers}__global__ void k(int* p) {{\n{kernel}\n}}\nint main() {{ {main} }}");
+        home.write("case.cu", text);
+        let run = home.run(&["--device", "sim", "run", "case.cu"]).exits(3);
+        let first = run.stderr.split("\nwarning").next().unwrap();
+        let lines = Vec::from_iter(first.lines());
+        let marked = lines.windows(2).filter(|pair| pair[1].contains("in this call"));
+        let marked = Vec::from_iter(marked.map(|pair| pair[0]));
+        assert_eq!(marked.len(), calls.len(), "{first}");
+        assert!(calls.iter().all(|call| marked.iter().any(|it| it.contains(call))), "{first}");
+    }
+}
+
+#[test]
 fn reports_do_not_depend_on_the_number_of_cores() {
     let program = folder("simulator/faulty/distant_blocks.cu");
     let alone = simulate(&program, "1").exits(3).stderr;

@@ -1,5 +1,6 @@
 //! What a debugger needs to speak of bytecode in the words of its source. The machine reads none
-//! of it. It covers the learner's device code, and leaves out the built-in headers.
+//! of it. It covers the learner's device code, and leaves out the built-in headers. Host code has
+//! only its `bodies`, from which a finding shows the calls that led to it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -194,6 +195,13 @@ impl DebugInfo {
     /// The innermost body that an instruction is part of.
     pub fn body_at(&self, pc: u32) -> Option<usize> {
         self.bodies.iter().rposition(|body| body.code.contains(&pc))
+    }
+
+    /// The calls that were inlined to put an instruction where it is, the innermost first.
+    pub fn inlined_calls(&self, pc: u32) -> impl Iterator<Item = Span> {
+        let innermost = self.body_at(pc).and_then(|body| self.bodies[body].caller);
+        std::iter::successors(innermost, |&(body, _)| self.bodies[body].caller)
+            .map(|(_, call)| call)
     }
 
     /// The innermost `if` that an instruction is on one side of.

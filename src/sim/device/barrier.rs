@@ -91,7 +91,7 @@ impl<'a> Block<'a> {
                 Absence::AtOther(other) => Divergence::DifferentBarrier { waiting, other },
             };
             let thread = job.thread(self.state.number, warp.number, first(lanes));
-            worker.findings.add(key, job.scene(thread, site).explain(mistake), 0);
+            worker.findings.add(key, job.scene(thread, site, barrier).explain(mistake), 0);
         }
         worker.findings.blame(key, self.state.number, warp.number, lanes);
     }

@@ -17,7 +17,7 @@ use crate::sim::provenance::{self, Provenance};
 impl<'a> Executor<'_, 'a> {
     pub fn scene(&self, lane: usize) -> Scene<'a> {
         let job = self.worker.job;
-        job.scene(job.thread(self.block.number, self.warp.number, lane), self.site)
+        job.scene(job.thread(self.block.number, self.warp.number, lane), self.site, &self.path)
     }
 
     /// Blames some lanes. The mistake is only worked out the first time, for the first of them.

@@ -162,7 +162,7 @@ fn check_mask(
             0 => Divergence::LaneMissing { lane, mask, present },
             _ => Divergence::LaneNotInMask { lane, mask, present },
         };
-        let scene = job.scene(job.thread(block.number, warp.number, lane), path.site());
+        let scene = job.scene(job.thread(block.number, warp.number, lane), path.site(), path);
         worker.findings.add(key, scene.explain(mistake), 0);
     }
     worker.findings.blame(key, block.number, warp.number, lanes);

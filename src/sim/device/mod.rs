@@ -117,8 +117,10 @@ impl<'j> Job<'j> {
         Thread { shape: self.shape, block, number: warp * lanes::WARP + lane }
     }
 
-    fn scene(&self, thread: Thread, site: Site) -> Scene<'j> {
-        Scene { program: self.program, thread: Some(thread), site }
+    /// `path` is the one that has come to `site`.
+    fn scene(&self, thread: Thread, site: Site, path: &warp::Path<'j>) -> Scene<'j> {
+        let frames = path.frames().map(|(frame, pc)| (frame.routine, pc));
+        Scene::new(self.program, site).by(thread).within(frames)
     }
 
     /// The size of the allocation or the global that starts at an address.

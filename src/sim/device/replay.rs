@@ -240,10 +240,6 @@ impl<'v> WarpView<'v> {
 }
 
 fn calls_of(path: &Path) -> Vec<Call> {
-    let innermost: (&Frame, u32) = (&path.frame, path.pc);
-    let frames = std::iter::successors(Some(innermost), |(frame, _)| {
-        frame.caller.as_ref().map(|(caller, pc)| (&**caller, *pc))
-    });
     let call = |(frame, pc): (&Frame, u32)| Call {
         function: frame.routine.index,
         pc,
@@ -254,5 +250,5 @@ fn calls_of(path: &Path) -> Vec<Call> {
             .map(|slot| frame.slot_address(slot))
             .collect(),
     };
-    frames.map(call).collect()
+    path.frames().map(call).collect()
 }

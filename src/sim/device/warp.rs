@@ -144,6 +144,13 @@ impl<'p> Path<'p> {
         self.frame.site(self.pc)
     }
 
+    /// The calls that it is in, the innermost first, each with the instruction that it is at.
+    pub fn frames(&self) -> impl Iterator<Item = (&Frame<'p>, u32)> {
+        std::iter::successors(Some((&*self.frame, self.pc)), |(frame, _)| {
+            frame.caller.as_ref().map(|(caller, pc)| (&**caller, *pc))
+        })
+    }
+
     /// The instruction of the kernel itself that the path is at, or in a call from.
     pub fn kernel_pc(&self) -> u32 {
         self.frame.ancestor(self.pc, 0).1

@@ -36,8 +36,11 @@ pub use thread::{Thread, describe_grid, used_axes};
 pub use unset::{Uninitialized, reached};
 
 use super::bytecode::Span;
-use super::program::{Program, Site};
-use crate::report::{Diagnostic, Finding, Kind, Severity};
+use super::program::{Program, Routine, Site};
+use crate::report::{Diagnostic, Finding, Kind, Label, Severity};
+
+/// Of a longer chain of calls, the innermost ones and the outermost are shown.
+const MOST_CALLS: usize = 4;
 
 /// A [`Finding`] that is worded for the place where it happened.
 pub trait Mistake: Serialize {
@@ -50,11 +53,37 @@ pub struct Scene<'p> {
     /// `None` for the host, and for what is true of a whole launch.
     pub thread: Option<Thread>,
     pub site: Site,
+    /// The calls that led there, the innermost first.
+    calls: Vec<Span>,
 }
 
 impl<'p> Scene<'p> {
     pub fn new(program: &'p Program, site: Site) -> Self {
-        Self { program, thread: None, site }
+        Self { program, thread: None, site, calls: Vec::new() }
+    }
+
+    pub fn by(self, thread: Thread) -> Self {
+        Self { thread: Some(thread), ..self }
+    }
+
+    /// `frames` are the running functions, the innermost first, each with its instruction.
+    pub fn within(mut self, frames: impl IntoIterator<Item = (Routine<'p>, u32)>) -> Self {
+        let own = self.program.span(self.site);
+        for (depth, (routine, pc)) in frames.into_iter().enumerate() {
+            let call = routine.function.spans.get(pc as usize).copied().filter(|_| depth > 0);
+            for span in call.into_iter().chain(routine.function.debug.inlined_calls(pc)) {
+                // The startup code's call is placed at the name in the definition of `main`.
+                let is_written =
+                    !self.program.is_built_in(span) && self.program.text(span) != "main";
+                if is_written && span != own && !self.calls.contains(&span) {
+                    self.calls.push(span);
+                }
+            }
+        }
+        if self.calls.len() > MOST_CALLS {
+            self.calls.drain(MOST_CALLS - 1..self.calls.len() - 1);
+        }
+        self
     }
 
     /// The mistake in words, with its code and fields, and those of the thread that made it.
@@ -104,7 +133,17 @@ struct Placed<'a, M> {
 
 impl<M: Mistake> Finding for Placed<'_, M> {
     fn wording(&self) -> Diagnostic {
-        self.mistake.wording(self.scene)
+        let (Scene { program, calls, .. }, mut found) =
+            (self.scene, self.mistake.wording(self.scene));
+        for &span in calls {
+            let call = program.label(span, "in this call");
+            let is_marked = |call: &Label| {
+                found.labels.iter().any(|it| it.bytes == call.bytes && it.source == call.source)
+            };
+            let call = call.filter(|call| !found.labels.is_empty() && !is_marked(call));
+            found.labels.extend(call);
+        }
+        found
     }
 }
 

@@ -265,7 +265,13 @@ impl<'a> Host<'a> {
 
     /// Notes a mistake on the line that is running.
     fn report(&mut self, mistake: impl Mistake) {
-        self.report_at(self.site(), mistake);
+        self.keep(self.scene().explain(mistake));
+    }
+
+    /// The line that is running, with the calls that led to it.
+    fn scene(&self) -> Scene<'a> {
+        let frames = self.stack.frames().rev().map(|it| (it.routine, it.pc as u32));
+        Scene::new(self.program, self.site()).within(frames)
     }
 
     fn report_at(&mut self, site: Site, mistake: impl Mistake) {

@@ -113,7 +113,7 @@ impl<'a> Stack<'a> {
     }
 
     /// Outermost first.
-    pub fn frames(&self) -> impl Iterator<Item = &Frame<'a>> {
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame<'a>> {
         self.callers.iter().chain([&self.top])
     }
 

@@ -4,7 +4,7 @@
 use super::stack::Value;
 use super::{Host, Run, Stop};
 use crate::sim::bytecode::address;
-use crate::sim::finding::{Scene, Uninitialized, reached};
+use crate::sim::finding::{Uninitialized, reached};
 use crate::sim::memory::{self, Mark, SET};
 
 impl Host<'_> {
@@ -28,7 +28,7 @@ impl Host<'_> {
         if self.suspects.insert(site, operand.mark()) == Some(operand.mark()) {
             return self.memory.origins.mark_result(site);
         }
-        let finding = Scene::new(self.program, site).explain(self.uninitialized(operand));
+        let finding = self.scene().explain(self.uninitialized(operand));
         let mark = self.memory.origins.mark_result(site);
         self.memory.origins.keep_finding(site, finding);
         mark

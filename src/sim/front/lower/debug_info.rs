@@ -22,12 +22,10 @@ impl Lowering<'_> {
     /// inlined for.
     pub fn in_body<T>(&mut self, call: Span, work: impl FnOnce(&mut Self) -> T) -> T {
         let (root, function) = (&self.unit[self.callers[0]], self.frame.function);
-        let Some(&id) = self.callers.last().filter(|_| root.space != Space::Host) else {
-            return work(self);
-        };
-        if !is_described(function) {
-            return work(self);
-        }
+        let is_on_host = root.space == Space::Host;
+        let is_noted =
+            if is_on_host { !function.span.is_built_in() } else { is_described(function) };
+        let Some(&id) = self.callers.last().filter(|_| is_noted) else { return work(self) };
         let bodies = &mut self.debug.bodies;
         let caller = bodies.iter().rposition(|body| body.code.end == OPEN);
         let (body, locals) = (bodies.len(), self.debug.locals.len());
@@ -37,7 +35,7 @@ impl Lowering<'_> {
             caller: caller.map(|caller| (caller, self.code.span(call))),
             depth: caller.map_or(0, |caller| bodies[caller].depth + 1),
         });
-        self.frame.body = Some(body);
+        self.frame.body = (!is_on_host).then_some(body);
         (0..function.argument_count()).for_each(|index| self.describe(LocalId(index)));
         let result = work(self);
         self.end_scope(locals);
