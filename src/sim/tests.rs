@@ -273,27 +273,43 @@ fn a_long_program_is_mentioned_once_and_left_to_end() {
         "void (*end)(int) = finish; while (argc) end(work());",
         "do { for (int i = 0; i < 40; i++) work(); } while (argc == 0);",
     ] {
-        let program = compiled(&format!(
-            "int turn; int work() {{ free(calloc(1 << 26, 1)); return ++turn; }}
-             void finish(int turn) {{ if (turn == 40) exit(0); }}
-             int main(int argc, char** argv) {{ {turns} }}"
-        ));
-        let (recorder, mut nothing) = (Recorder::default(), io::sink());
-        let console = Console {
-            input: &mut io::empty(),
-            output: &mut nothing,
-            errors: &mut io::sink(),
-            locate: None,
-        };
-        let watchdog =
-            Watchdog { watcher: Some((&recorder, Duration::ZERO)), ..Watchdog::UNATTENDED };
-        let ending = run_main(&program, &["test".into()], console, watchdog).unwrap();
-        assert_eq!((ending.status, ending.diagnostics), (Some(0), vec![]), "{turns}");
-        let reports = recorder.take();
-        let is_told =
-            matches!(&reports[..], [Report::Note(note)] if note.contains("still running"));
-        assert!(is_told, "{turns}: {reports:?}");
+        let notes = notes_on_waiting(turns);
+        assert!(
+            matches!(&notes[..], [note] if note.starts_with("note: still")),
+            "{turns}: {notes:?}"
+        );
     }
+}
+
+#[test]
+fn a_wait_is_never_mentioned_amid_a_programs_output() {
+    assert_eq!(notes_on_waiting(r#"for (int i = 0; i < 40; i++) printf("%d ", work());"#), [""; 0]);
+    let notes = notes_on_waiting(r#"printf("working..."); for (int i = 0; i < 40; i++) work();"#);
+    assert!(matches!(&notes[..], [note] if note.starts_with("\nnote: still")), "{notes:?}");
+}
+
+/// What a watcher with no patience is told of a `main` that calls the slow `work` 40 times.
+fn notes_on_waiting(turns: &str) -> Vec<String> {
+    let program = compiled(&format!(
+        "int turn; int work() {{ free(calloc(1 << 26, 1)); return ++turn; }}
+         void finish(int turn) {{ if (turn == 40) exit(0); }}
+         int main(int argc, char** argv) {{ {turns} }}"
+    ));
+    let (recorder, mut nothing) = (Recorder::default(), io::sink());
+    let console = Console {
+        input: &mut io::empty(),
+        output: &mut nothing,
+        errors: &mut io::sink(),
+        locate: None,
+    };
+    let watchdog = Watchdog { watcher: Some((&recorder, Duration::ZERO)), ..Watchdog::UNATTENDED };
+    let ending = run_main(&program, &["test".into()], console, watchdog).unwrap();
+    assert_eq!((ending.status, ending.diagnostics), (Some(0), vec![]), "{turns}");
+    let text = |report| match report {
+        Report::Note(note) => note,
+        other => panic!("{other:?}"),
+    };
+    recorder.take().into_iter().map(text).collect()
 }
 
 proptest! {

@@ -48,6 +48,8 @@ pub struct Budget {
     /// Whether memory was changed or the library called since the last check, and when it last was.
     pub is_active: bool,
     last_active: u64,
+    /// The steps and the time that the program had taken when it was last seen to have printed.
+    last_printed: (u64, Duration),
     /// Whether the watcher has been told about the host, and the kernels that it has been told about.
     has_told: bool,
     pub slow_kernels: FxHashSet<u32>,
@@ -101,6 +103,9 @@ impl Host<'_> {
         if std::mem::take(&mut budget.is_active) {
             budget.last_active = budget.steps;
         }
+        if std::mem::take(&mut self.files.has_printed) {
+            budget.last_printed = (budget.steps, self.started.elapsed());
+        }
         if budget.steps - budget.last_inspection >= STEPS_PER_INSPECTION {
             budget.last_inspection = budget.steps;
             self.inspect()?;
@@ -128,15 +133,19 @@ impl Host<'_> {
         self.tell_watcher(Report::Diagnostic(warning))
     }
 
+    /// A program that is printing shows for itself that it runs.
     fn mention_wait(&mut self) -> Run {
-        let elapsed = self.started.elapsed();
-        if self.watchdog.watcher.is_none_or(|(_, patience)| elapsed < patience) {
+        let (elapsed, (steps_then, then)) = (self.started.elapsed(), self.budget.last_printed);
+        if self.budget.steps - steps_then < STEPS_PER_INSPECTION
+            || self.watchdog.watcher.is_none_or(|(_, patience)| elapsed - then < patience)
+        {
             return Ok(());
         }
         let file = &self.program.source(self.program.span(self.site())).name;
         let (line, seconds) = (self.program.line(self.site()), elapsed.as_secs());
+        let new_line = if self.files.is_amid_line { "\n" } else { "" };
         self.tell_watcher(Report::Note(format!(
-            "note: still running after {seconds} s, now on line {line} of {file}; the simulator is \
+            "{new_line}note: still running after {seconds} s, now on line {line} of {file}; the simulator is \
              slow, so try a smaller size, or look for an endless loop (Ctrl-C stops it)"
         )))
     }

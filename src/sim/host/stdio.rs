@@ -31,6 +31,9 @@ pub struct Files<'a> {
     console: Console<'a>,
     /// By handle. `None` once closed.
     streams: Vec<Option<Stream>>,
+    /// Whether the standard streams have had text since this was cleared, and how the latest ended.
+    pub has_printed: bool,
+    pub is_amid_line: bool,
 }
 
 /// What `scanf` reads.
@@ -66,6 +69,8 @@ impl<'a> Files<'a> {
         Self {
             console,
             streams: (0..=STDERR).map(|handle| (handle > 0).then(Stream::default)).collect(),
+            has_printed: false,
+            is_amid_line: false,
         }
     }
 
@@ -74,7 +79,14 @@ impl<'a> Files<'a> {
     }
 
     pub fn print(&mut self, text: &[u8]) -> io::Result<()> {
+        self.note_printing(text);
         self.console.output.write_all(text)
+    }
+
+    fn note_printing(&mut self, text: &[u8]) {
+        if let Some(&last) = text.last() {
+            (self.has_printed, self.is_amid_line) = (true, last != b'\n');
+        }
     }
 
     fn stream(&mut self, handle: u64) -> Option<&mut Stream> {
@@ -125,7 +137,10 @@ impl<'a> Files<'a> {
     fn write(&mut self, handle: u64, text: &[u8]) -> io::Result<bool> {
         match handle {
             STDOUT => self.print(text).map(|()| true),
-            STDERR => self.flush().map(|()| self.console.errors.write_all(text).is_ok()),
+            STDERR => {
+                self.note_printing(text);
+                self.flush().map(|()| self.console.errors.write_all(text).is_ok())
+            }
             _ => {
                 let file = self.stream(handle).and_then(|stream| stream.file.as_mut());
                 Ok(file.is_some_and(|file| write_through(file, text).is_ok()))
