@@ -136,6 +136,25 @@ fn an_answer_is_judged_by_what_it_does_and_not_by_its_names() {
 }
 
 #[test]
+fn a_known_mistake_is_explained_whatever_its_array_is_called() {
+    let home = Home::new();
+    let answer = "__device__ void climb(float* best, int t) {
+            for (int gap = 1; gap < 256; gap *= 2)
+                if (t % (2 * gap) == 0) best[t] = fmaxf(best[t], best[t + gap]);
+        }
+        __global__ void block_max(const float* a, float* out, int n) {
+            __shared__ float each[256];
+            int t = threadIdx.x, i = blockIdx.x * 256 + t;
+            each[t] = i < n ? a[i] : -INFINITY;
+            __syncthreads();
+            climb(each, t);
+            if (t == 0) out[blockIdx.x] = each[0];
+        }";
+    home.write("mine.cu", answer);
+    home.run(&["check", "12", "largest", "mine.cu"]).exits(1).says("Each round must finish");
+}
+
+#[test]
 fn a_budget_is_stated_in_the_task() {
     let words = (r#"most: "n","#, r#"most: "n", what: "loads", limit: "one an element","#);
     study(&home_with(&[words]), ":goto twice").prints("Budget. Loads: one an element.");

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::answer::Answer;
-use super::text_rules::is_same_code;
+use super::text_rules::{is_same_code, without_comments};
 use super::{Failure, Grader};
 use crate::course::words_in;
-use crate::report::{Diagnostic, SourceText};
+use crate::report::{Diagnostic, Language, SourceText};
 
 /// How closely two failures agree, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,11 +49,11 @@ pub fn explain(grader: &Grader, answer: &str, failure: &Failure) -> Result<Expla
     if is_same_code(answer, &grader.task.starter.text, grader.task.language) {
         return Ok(Explanation::default());
     }
-    let (best, mut whys) = closest(grader, failure)?;
+    let (best, mut whys) = closest(grader, answer, failure)?;
     // If the starter fails in this way too, the learner may just not have reached that part.
     let is_certain = best == Likeness::Exact
         && whys.len() == 1
-        && compare(grader, failure, &grader.task.starter)? < Likeness::Exact;
+        && compare(grader, answer, failure, &grader.task.starter)? < Likeness::Exact;
     if whys.len() > MOST_GUESSES {
         whys.clear();
     }
@@ -61,14 +61,18 @@ pub fn explain(grader: &Grader, answer: &str, failure: &Failure) -> Result<Expla
 }
 
 /// The closest that any known wrong answer comes, and the explanations of those that do.
-fn closest<'a>(grader: &Grader<'a>, failure: &Failure) -> Result<(Likeness, Vec<&'a str>)> {
+fn closest<'a>(
+    grader: &Grader<'a>,
+    answer: &str,
+    failure: &Failure,
+) -> Result<(Likeness, Vec<&'a str>)> {
     let task = grader.task;
     let (mut best, mut whys) = (Likeness::Pattern, Vec::new());
     for (known, text) in task.exercise.wrong.iter().zip(&task.wrong) {
         if known.why.is_empty() || !known.gets.is_met_by(&failure.diagnostics) {
             continue;
         }
-        let likeness = compare(grader, failure, text)?;
+        let likeness = compare(grader, answer, failure, text)?;
         if likeness > best {
             (best, whys) = (likeness, Vec::new());
         }
@@ -79,21 +83,61 @@ fn closest<'a>(grader: &Grader<'a>, failure: &Failure) -> Result<(Likeness, Vec<
     Ok((best, whys))
 }
 
-/// How much like `failure` another answer fails, on the same case.
-fn compare(grader: &Grader, failure: &Failure, other: &Arc<SourceText>) -> Result<Likeness> {
+/// How much like the `failure` of `answer` another answer fails, on the same case.
+fn compare(
+    grader: &Grader,
+    answer: &str,
+    failure: &Failure,
+    other: &Arc<SourceText>,
+) -> Result<Likeness> {
+    let is_program = grader.task.exercise.arguments.is_some();
+    let arrays = [answer, &other.text].map(|code| Arrays::of(code, is_program));
     // Code that does not compile fails alike in every case.
     let other = grader.try_case(&Answer::new(other), failure.case.unwrap_or(0))?.err();
     let found = other.iter().flat_map(|other| &other.diagnostics);
-    let each =
-        found.map(|found| likeness(&failure.diagnostics[0], found, &grader.task.starter.text));
+    let each = found.map(|found| likeness(&failure.diagnostics[0], found, &arrays));
     Ok(each.max().unwrap_or(Likeness::Unlike))
 }
 
-fn likeness(a: &Diagnostic, b: &Diagnostic, starter: &str) -> Likeness {
-    let is_given = |name: &Value| words_in(starter).any(|word| name == word);
+/// The words that a finding may call an answer's arrays by. What a helper or a pointer calls one
+/// is not among them.
+struct Arrays {
+    all: Vec<String>,
+    shared: Vec<String>,
+}
+
+impl Arrays {
+    fn of(code: &str, is_program: bool) -> Self {
+        let code = without_comments(code, Language::Cuda);
+        let declared = |keyword| {
+            let heads =
+                code.split(keyword).skip(1).filter_map(|rest| rest.split(['{', ';']).next());
+            heads.flat_map(words_in).map(String::from)
+        };
+        let all = match is_program {
+            true => words_in(&code).map(String::from).collect(),
+            false => ["__global__", "__shared__", "__constant__"]
+                .into_iter()
+                .flat_map(declared)
+                .collect(),
+        };
+        Self { all, shared: declared("__shared__").collect() }
+    }
+}
+
+/// Whether a name in one answer and a name in another can be those of one array.
+fn correspond([own, other]: [&Value; 2], [ours, theirs]: &[Arrays; 2]) -> bool {
+    let has = |names: &[String], name: &Value| names.iter().any(|it| name == it);
+    own == other
+        || !has(&theirs.all, own)
+            && !has(&ours.all, other)
+            && has(&ours.shared, own) == has(&theirs.shared, other)
+}
+
+fn likeness(a: &Diagnostic, b: &Diagnostic, arrays: &[Arrays; 2]) -> Likeness {
     let agree = |in_zeros| {
         a.fields.iter().all(|(key, own)| match b.fields.get(key) {
-            Some(other) if key == "array" => own == other || !is_given(own) && !is_given(other),
+            Some(other) if key == "array" => correspond([own, other], arrays),
             Some(other) => agree_but_for_numbers(own, other, in_zeros),
             None => true,
         })
@@ -133,7 +177,14 @@ mod tests {
 
     #[test]
     fn findings_may_differ_in_their_numbers_and_wrong_values_may_not() {
-        let likeness = |a, b| likeness(&a, &b, "void f(float* in, float* out)");
+        let code = |name| {
+            let kernel = "__global__ void f(float* in, float* out)";
+            format!(
+                "void g(float* tile) {{}} {kernel} {{ __shared__ float {name}[9]; }} // s, tile"
+            )
+        };
+        let arrays = ["s", "tile"].map(|name| Arrays::of(&code(name), false));
+        let likeness = |a, b| likeness(&a, &b, &arrays);
         let read = |thread: i32, array: &str, index: i32| {
             let fields = json!({"thread": [thread, 0, 0], "array": array, "index": index});
             Diagnostic {
@@ -144,7 +195,8 @@ mod tests {
         };
         let before = || read(0, "in", -1);
         assert_eq!(likeness(before(), before().note("twice")), Likeness::Message);
-        assert_eq!(likeness(read(0, "tile", -1), read(0, "s", -40)), Likeness::Zeros);
+        assert_eq!(likeness(read(0, "s", -1), read(0, "tile", -40)), Likeness::Zeros);
+        assert_eq!(likeness(read(0, "s", -1), before()), Likeness::Unlike);
         assert_eq!(likeness(before(), read(10, "in", -4)), Likeness::Pattern);
         assert_eq!(likeness(before(), read(0, "in", 1)), Likeness::Unlike);
         assert_eq!(likeness(read(0, "in", 9), read(0, "out", 9)), Likeness::Unlike);

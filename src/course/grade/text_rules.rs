@@ -44,7 +44,7 @@ fn squeezed(text: &str) -> String {
     squeezed
 }
 
-fn without_comments(code: &str, language: Language) -> String {
+pub fn without_comments(code: &str, language: Language) -> String {
     let (mut kept, mut end) = (String::new(), 0);
     for Marked { role, bytes } in syntax::markup(code, language) {
         if role == Role::Comment {
