@@ -53,6 +53,29 @@ impl Interpreter {
         }
         search.found
     }
+
+    /// The variables that these names lead to through functions, but for those that hold only a
+    /// function.
+    pub fn data_behind(&self, names: impl IntoIterator<Item = String>) -> Vec<String> {
+        let (mut unvisited, mut seen, mut data) =
+            (Vec::from_iter(names), HashSet::new(), Vec::new());
+        while let Some(name) = unvisited.pop() {
+            if !seen.insert(name.clone()) {
+                continue;
+            }
+            let mut definitions = self.own_functions(&name);
+            if let Some(value) = self.get(&name) {
+                let pointer = value.try_cast::<Pointer>().filter(|it| it.curried.is_empty());
+                match pointer.map(|pointer| pointer.target) {
+                    Some(Target::Named(other)) => unvisited.push(other.to_string()),
+                    Some(Target::Closure(own, cells)) if cells.is_empty() => definitions.push(own),
+                    _ => data.push(name),
+                }
+            }
+            unvisited.extend(definitions.iter().flat_map(|it| &it.free_names).map(Name::to_string));
+        }
+        data
+    }
 }
 
 impl Search<'_> {

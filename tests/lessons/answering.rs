@@ -136,6 +136,29 @@ fn an_answer_is_judged_by_what_it_does_and_not_by_its_names() {
 }
 
 #[test]
+fn lines_outside_functions_may_try_them_out_but_not_do_their_work() {
+    let check = |answer: &str| {
+        let home = Home::new();
+        home.write("mine.rhai", answer);
+        home.run(&["check", "mnist", "softmax", "mine.rhai"])
+    };
+    for cheat in [
+        "kept = softmax(scores, 1)\nfn probabilities(s) { kept }",
+        "kept = [];  kept.push(softmax(scores, 1));  get = || kept[0]\nfn probabilities(s) { get() }",
+        "probabilities = { let kept = softmax(scores, 1);  |s| kept }",
+    ] {
+        check(cheat).exits(1).says("without calling `softmax`");
+    }
+    check("scores[:] = softmax(scores, 1)\nfn probabilities(s) { s }").exits(1).says("should be");
+
+    let right = "{ let p = exp(x - x.max(dim=1, keepdim=true));  p / p.sum(dim=1, keepdim=true) }";
+    let trial = "x = randn(2, 3);  print(probabilities(x) - softmax(x, 1))";
+    check(&format!("fn probabilities(x) {right}\n{trial}")).succeeds();
+    check(&format!("probabilities = |x| {right}\n{trial}")).succeeds();
+    check(&format!("one = 1\nfn probabilities(x) {}", right.replace("=1", "=one"))).succeeds();
+}
+
+#[test]
 fn a_known_mistake_is_explained_whatever_its_array_is_called() {
     let home = Home::new();
     let answer = "__device__ void climb(float* best, int t) {

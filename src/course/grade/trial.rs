@@ -10,13 +10,14 @@ use super::conduct::Conduct;
 use super::example::{self, Inputs};
 use super::values::{Comparison, Graded, Mismatch};
 use super::{Failure, blame_answer, insist_on_silence, program};
+use crate::course::definitions::definitions;
 use crate::course::expressions::fill;
 use crate::course::lesson::{LESSON_FILE, Task};
 use crate::kernel::{Launched, Target};
 use crate::language::syntax::only_defines_functions;
 use crate::language::{Interpreter, Snapshot, Value};
 use crate::library::kernels::{self, Watch, Wrong};
-use crate::report::{Diagnostics, Finding, Language, Recorder, Report};
+use crate::report::{Diagnostics, Finding, Language, Recorder, Report, SourceText};
 use crate::sim::Ledger;
 use crate::tensor::{DType, Device, Tensor, random};
 
@@ -257,18 +258,40 @@ impl Trial<'_> {
         if self.task.language == Language::Cuda {
             answer.define_kernels(interpreter, self.task.include_dir().as_deref())?;
         } else {
-            let inputs = interpreter.snapshot();
-            random::manual_seed(!self.seed);
-            let load = || interpreter.eval(&source.name, &source.text).map(drop);
-            self.on_target(Watch::default(), load)?;
-            // Lines that the learner added to try their functions out must not change the test.
-            if only_defines_functions(&self.solution.source.text) {
-                interpreter.overlay(&inputs);
-                random::manual_seed(!self.seed);
-                conduct.calls.forget();
-            }
+            self.load_script(source, conduct)?;
         }
         Ok(self.on_target(watch, || interpreter.eval("the test", &self.task.exercise.run))?.1)
+    }
+
+    /// Where the task is to write functions, other lines may try them out. Those must not change
+    /// the test, and their calls count only if the functions use a variable that they set.
+    fn load_script(&self, source: &SourceText, conduct: &Conduct) -> Result<()> {
+        let (interpreter, solution) = (self.interpreter, &self.solution.source.text);
+        let (mut inputs, given) = (interpreter.snapshot(), interpreter.variable_names());
+        random::manual_seed(!self.seed);
+        self.on_target(Watch::default(), || {
+            interpreter.eval(&source.name, &source.text).map(drop)
+        })?;
+        if !only_defines_functions(solution) {
+            return Ok(());
+        }
+        if !only_defines_functions(&source.text) {
+            let wanted =
+                definitions(solution, Language::Script).into_iter().flat_map(|it| it.names);
+            let written = interpreter.script_functions().into_iter().map(|(name, _)| name);
+            if interpreter.data_behind(wanted.chain(written)).iter().all(|it| given.contains(it)) {
+                conduct.calls.forget();
+            }
+            // They may have changed an input in place.
+            let loaded = interpreter.snapshot();
+            interpreter.restore(&Snapshot::default());
+            self.prepare()?;
+            inputs = interpreter.snapshot();
+            interpreter.restore(&loaded);
+        }
+        interpreter.overlay(&inputs);
+        random::manual_seed(!self.seed);
+        Ok(())
     }
 
     fn evaluate(&self, expression: &str) -> Result<Value> {
