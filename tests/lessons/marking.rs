@@ -142,6 +142,31 @@ fn each_sites_layout_is_read() {
 }
 
 #[test]
+fn a_name_that_two_lessons_use_goes_to_the_exercise_that_the_file_is_like() {
+    let graded = |marks: &Value, name| {
+        let results = student(marks, name)["results"].as_array().unwrap().iter();
+        let found = results.filter(|it| it["file"].is_string());
+        Vec::from_iter(found.map(|it| it["exercise"].as_str().unwrap().to_owned()))
+    };
+    let (first, last) = (Home::new(), Home::new());
+    let later = "__global__ void add_arrays(const float* a, const float* b, float* sum, int n) {}
+                 __global__ void clear(float* a, int n) {}";
+    first.write("class/ada/add.cu", right("add", ""));
+    let marks = mark(&first, &[]);
+    assert_eq!(marks["exercises"].as_array().unwrap().len(), EXERCISES.len());
+    assert_eq!(student(&marks, "ada")["passed"], 1);
+    last.write("class/bo/add.cu", later);
+    assert_eq!(graded(&mark(&last, &[]), "bo"), ["own-gpt/add"]);
+
+    first.write("class/bo/add.cu", later);
+    let marks = mark(&first, &["--lesson", "1", "--lesson", "25"]);
+    assert_eq!(
+        [graded(&marks, "ada"), graded(&marks, "bo")],
+        [["cuda-basics/add"], ["own-gpt/add"]]
+    );
+}
+
+#[test]
 fn an_answer_has_only_its_own_files_and_its_share_of_the_machine() {
     let home = home_with(&[]);
     let solution = fs::read_to_string(home.path().join("mine/sample/total.solution.rhai")).unwrap();

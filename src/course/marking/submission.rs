@@ -1,5 +1,6 @@
 //! What one student handed in, and which exercise each piece of it answers.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -7,9 +8,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::course::Catalog;
 use crate::course::lesson::{Lesson, Task};
 use crate::course::progress::Record;
+use crate::course::{Catalog, words_in};
 use crate::system::text;
 
 const MOST_ANSWER_BYTES: u64 = 1 << 20;
@@ -141,28 +142,28 @@ impl Submission {
     /// Keeps the answers to these lessons, each under its exercise's own name.
     pub fn match_answers(&mut self, lessons: &[Rc<Lesson>], catalog: &Catalog) {
         for answer in std::mem::take(&mut self.answers) {
-            let all = answer.candidates(catalog);
+            let mut all = answer.candidates(catalog);
             if all.is_empty() && !answer.exercise.contains('.') {
                 let why = anyhow!("no lesson here has an exercise `{}`", answer.exercise);
                 self.complain(&answer.file, &why);
             }
-            // A bare name that two of the marked lessons use is tried for both.
-            for (lesson, task) in all {
-                let is_marked = lessons.iter().any(|marked| marked.id == lesson.id);
-                let known: Vec<&Answer> = self.answers_to(lesson, task).collect();
-                let is_new = known.iter().all(|known| known.text != answer.text);
-                if !is_marked || !is_new || task.is_starter(&answer.text) {
-                    continue;
-                }
-                if known.len() == MOST_VERSIONS {
-                    let why = anyhow!("only {MOST_VERSIONS} answers to `{}` are graded", task.id);
-                    self.complain(&answer.file, &why);
-                    continue;
-                }
-                let (file, text) = (answer.file.clone(), answer.text.clone());
-                let (lesson, exercise) = (lesson.id.clone(), task.id.clone());
-                self.answers.push(Answer { file, text, lesson, exercise });
+            let is_starter = all.iter().any(|(_, task)| task.is_starter(&answer.text));
+            all.retain(|(lesson, _)| lessons.iter().any(|marked| marked.id == lesson.id));
+            let Some((lesson, task)) = answer.likeliest(all) else { continue };
+            let known: Vec<&Answer> = self.answers_to(lesson, task).collect();
+            if is_starter || known.iter().any(|known| known.text == answer.text) {
+                continue;
             }
+            if known.len() == MOST_VERSIONS {
+                let why = anyhow!("only {MOST_VERSIONS} answers to `{}` are graded", task.id);
+                self.complain(&answer.file, &why);
+                continue;
+            }
+            self.answers.push(Answer {
+                lesson: lesson.id.clone(),
+                exercise: task.id.clone(),
+                ..answer
+            });
         }
     }
 
@@ -171,9 +172,11 @@ impl Submission {
     }
 }
 
+type Candidate<'a> = (&'a Rc<Lesson>, &'a Task);
+
 impl Answer {
     /// The exercises that it may be meant for.
-    fn candidates<'a>(&self, catalog: &'a Catalog) -> Vec<(&'a Rc<Lesson>, &'a Task)> {
+    fn candidates<'a>(&self, catalog: &'a Catalog) -> Vec<Candidate<'a>> {
         let named = catalog.lessons.iter().find(|lesson| lesson.id == self.lesson);
         let lessons = named.map_or(&catalog.lessons[..], std::slice::from_ref);
         let called = |name: &str| -> Vec<_> {
@@ -185,23 +188,32 @@ impl Answer {
         let unnumbered = unnumbered.strip_suffix(['-', '(']).unwrap_or(&self.exercise).trim_end();
         Some(called(&self.exercise)).filter(|exact| !exact.is_empty()).unwrap_or(called(unnumbered))
     }
+
+    /// Of exercises with one name, the first of those whose own files have most nearly its words.
+    fn likeliest<'a>(&self, candidates: Vec<Candidate<'a>>) -> Option<Candidate<'a>> {
+        let own = BTreeSet::from_iter(words_in(&self.text));
+        let distance = |task: &Task| {
+            let texts = [&task.starter.text, &task.solution.text];
+            let theirs = BTreeSet::from_iter(texts.into_iter().flat_map(|text| words_in(text)));
+            own.symmetric_difference(&theirs).count() as f64 / own.union(&theirs).count() as f64
+        };
+        candidates.into_iter().min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
+    }
 }
 
-/// The lessons that somebody has answered. A name that several lessons use counts only if no other
-/// answer settles which is meant.
+/// The lessons that somebody has answered. A name that several lessons use adds one only if the
+/// other answers have settled on none of them.
 pub fn answered_lessons(submissions: &[Submission], catalog: &Catalog) -> Vec<Rc<Lesson>> {
-    let mut choices: Vec<Vec<&str>> = Vec::new();
-    for answer in submissions.iter().flat_map(|submission| &submission.answers) {
-        let candidates = answer.candidates(catalog);
-        if candidates.iter().all(|(_, task)| !task.is_starter(&answer.text)) {
-            choices.push(candidates.iter().map(|(lesson, _)| lesson.id.as_str()).collect());
-        }
-    }
-    choices.sort_by_key(Vec::len);
+    let answers = submissions.iter().flat_map(|submission| &submission.answers);
+    let mut choices = Vec::from_iter(answers.map(|answer| (answer, answer.candidates(catalog))));
+    choices.sort_by_key(|(_, candidates)| candidates.len());
     let mut answered: Vec<&str> = Vec::new();
-    for choice in choices {
-        if !choice.iter().any(|id| answered.contains(id)) {
-            answered.extend(choice);
+    for (answer, candidates) in choices {
+        let adds_nothing = |(lesson, task): &Candidate| {
+            task.is_starter(&answer.text) || answered.contains(&&*lesson.id)
+        };
+        if !candidates.iter().any(adds_nothing) {
+            answered.extend(answer.likeliest(candidates).map(|(lesson, _)| &*lesson.id));
         }
     }
     catalog.lessons.iter().filter(|lesson| answered.contains(&&*lesson.id)).cloned().collect()
