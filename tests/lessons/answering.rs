@@ -178,6 +178,23 @@ fn a_known_mistake_is_explained_whatever_its_array_is_called() {
 }
 
 #[test]
+fn a_budgets_feedback_suits_a_time_as_well_as_a_count() {
+    let home = Home::new();
+    home.write(
+        "mine/lesson.ron",
+        r#"(version: 1, number: 90, id: "one", title: "One", steps: [(id: "x", title: "X",
+            exercise: (cases: [""], must: {"x > 0": ""}, budgets: [(count: "x", most: "15", what: "time in µs")]))])"#,
+    );
+    let check = |file, text| {
+        home.write("mine/x.rhai", "x = 0");
+        home.write(file, text);
+        home.run(&["--lessons", "mine", "check", "one", "x", file])
+    };
+    check("slow.rhai", "x = 17").exits(1).says("the figure for time in µs is 17");
+    check("fast.rhai", "x = 12").succeeds().prints("The figure for time in µs is 12");
+}
+
+#[test]
 fn a_budget_is_stated_in_the_task() {
     let words = (r#"most: "n","#, r#"most: "n", what: "loads", limit: "one an element","#);
     study(&home_with(&[words]), ":goto twice").prints("Budget. Loads: one an element.");

@@ -141,7 +141,7 @@ impl Conduct {
             let (got, limit) = (significant(got, 4), significant(limit, 4));
             sentences.push(match &**what {
                 "" => format!("`{}` is {got}, and the limit is {limit}.", &**count),
-                what => format!("The count of {what} is {got}, and the limit is {limit}."),
+                what => format!("The figure for {what} is {got}, and the limit is {limit}."),
             });
         }
         if faults.is_empty() {

@@ -36,7 +36,7 @@ pub enum Shortfall {
         #[serde(skip)]
         complaint: String,
     },
-    /// A count is over its budget.
+    /// A count or a time is over its budget.
     OverBudget {
         count: String,
         got: Number,
@@ -119,7 +119,7 @@ impl Finding for Shortfall {
             }
             Self::ConditionFalse { complaint, .. } => error(complaint.clone()),
             Self::OverBudget { count, got, limit, what, why } => {
-                let name = if what.is_empty() { count } else { &format!("the count of {what}") };
+                let name = if what.is_empty() { count } else { &format!("the figure for {what}") };
                 let (got, limit) = (significant(got.0, 4), significant(limit.0, 4));
                 let over = error(format!("over budget: {name} is {got}, and the limit is {limit}"));
                 advised(over.note("the values are right"), why)
