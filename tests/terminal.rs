@@ -38,6 +38,18 @@ impl Terminal {
         self.0.flush().unwrap();
     }
 
+    /// Presses Enter for as long as the latest output asks for it, gives each output, and quits.
+    fn read_while(mut self, has_more: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut screens = vec![self.expect("\x1b[?2004h")];
+        while has_more(&screens[screens.len() - 1]) {
+            self.send("\r");
+            screens.push(self.expect("\x1b[?2004h"));
+        }
+        self.send("\x04");
+        self.0.exp_eof().unwrap();
+        screens
+    }
+
     fn quit(mut self) {
         self.press("\x04");
         self.0.exp_eof().unwrap();
@@ -124,32 +136,43 @@ fn a_dumb_terminal_takes_several_lines_and_ctrl_c() {
 #[test]
 fn a_lesson_waits_wherever_its_output_fills_the_screen() {
     let home = Home::new();
-    home.write(
-        "mine/tall/lesson.ron",
-        r#"(version: 1, number: 90, id: "tall", title: "Tall", steps: [(
-            id: "rows", title: "Rows", say: "Look.", then: "That was all.",
-            code: "table([`n`], [[1], [2], [3], [4], [5], [6], [7], [8]]);  plot([1, 2], `a.png`);",
-        )])"#,
-    );
-    let pauses = |rows: u32| {
+    let pauses = |rows: u32, code: &str| {
+        let step = format!(
+            r#"id: "rows", title: "Rows", say: "Look.", then: "That was all.", code: "{code}""#
+        );
+        let lesson =
+            format!(r#"(version: 1, number: 90, id: "tall", title: "Tall", steps: [({step})])"#);
+        home.write("mine/tall/lesson.ron", lesson);
         let mut terminal = with_own_lessons(&home, rows);
         terminal.press(":lesson tall\r");
-        let mut pauses = Vec::new();
-        loop {
-            let screen = terminal.expect("\x1b[?2004h");
-            if screen.contains("That was all.") {
-                terminal.send("\x04");
-                terminal.0.exp_eof().unwrap();
-                return pauses;
-            }
-            let advice = screen.rsplit_once("Press Enter ").unwrap().1;
-            pauses.push(advice.split('.').next().unwrap().to_owned());
-            terminal.send("\r");
-        }
+        let screens = terminal.read_while(|screen| !screen.contains("That was all."));
+        let advice = |screen: &String| {
+            screen.rsplit_once("Press Enter ").unwrap().1.split('.').next().unwrap().to_owned()
+        };
+        Vec::from_iter(screens[..screens.len() - 1].iter().map(advice))
     };
-    assert_eq!(pauses(60), [""; 0]);
-    assert_eq!(pauses(20), ["for the plot"]);
-    assert_eq!(pauses(12), ["to run it", "for the plot", "for the rest of the step"]);
+    let both = "table([`n`], [[1],[2],[3],[4],[5],[6],[7],[8]]);  plot([1, 2], `a.png`);";
+    assert_eq!(pauses(60, both), [""; 0]);
+    assert_eq!(pauses(20, both), ["for the plot"]);
+    assert_eq!(pauses(12, both), ["to run it", "for the plot", "for the rest of the step"]);
+    // Each of these fits the screen, but not under the step's opening.
+    assert_eq!(pauses(20, "for i in 0..12 { print(i) }"), ["for the rest of the step"]);
+    assert_eq!(pauses(20, "for i in 0..4 { print(i) };  plot([1, 2], `a.png`);"), ["for the plot"]);
+    let listing = pauses(24, "x = randn(64, 64)\n:explain (x - x.mean(1, keepdim=true)).sum(1)");
+    assert!(listing.iter().any(|advice| advice == "for more of the output"), "{listing:?}");
+}
+
+#[test]
+fn explain_gives_its_table_and_then_its_kernels_a_screen_at_a_time() {
+    let home = Home::new();
+    home.run(&["new-lesson", "mine"]).succeeds();
+    let mut terminal = with_own_lessons(&home, 24);
+    terminal.press("x = randn(64, 64);\r");
+    terminal.press(":explain (x - x.mean(1, keepdim=true)).sum(1)\r");
+    let screens = terminal.read_while(|screen| screen.contains("Press Enter for more"));
+    assert!(screens[0].contains("In all: ") && screens[1].contains("Kernel 1"), "{screens:?}");
+    // The entry and the blank line under it may scroll away.
+    assert!(screens.iter().all(|screen| screen.matches('\n').count() <= 25), "{screens:?}");
 }
 
 /// The prompt on a screen of this height, with the lessons in the folder `mine`.

@@ -16,6 +16,7 @@ mod listing;
 pub mod marking;
 mod mutation;
 pub mod notebook;
+pub mod pages;
 mod parallel;
 mod player;
 mod playthrough;

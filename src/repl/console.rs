@@ -9,7 +9,8 @@ use std::time::Duration;
 use anyhow::Result;
 use crossterm::event::{self, KeyModifiers};
 use crossterm::terminal;
-use terminal_size::{Height, terminal_size};
+use terminal_size::{Height, Width, terminal_size};
+use textwrap::core::display_width;
 
 use super::external_editor;
 use super::input::Input;
@@ -31,7 +32,9 @@ impl Front for Console {
     }
 
     fn spare_rows(&self, output: &[Report], blocks: &[Report]) -> Option<usize> {
-        let Some((_, Height(height))) = terminal_size().filter(|_| self.is_interactive()) else {
+        let Some((Width(width), Height(height))) =
+            terminal_size().filter(|_| self.is_interactive())
+        else {
             return Some(usize::MAX);
         };
         let look = Look::of_stdout();
@@ -42,7 +45,9 @@ impl Front for Console {
                 }
                 _ => String::new(),
             };
-            preview.lines().count() + view::render(report, look).lines().count()
+            let wrapped = |line| display_width(line).div_ceil(width.max(1).into()).max(1);
+            let text = view::render(report, look);
+            preview.lines().count() + text.lines().map(wrapped).sum::<usize>()
         };
         // The blank line before the first of them may scroll away.
         let gaps = (blocks.len() + usize::from(!output.is_empty())).saturating_sub(1);

@@ -25,7 +25,7 @@ pub use front::Front;
 pub use program::{is_cuda_file, language_of, show_warnings};
 pub use status::{Status, report_error};
 
-use crate::course::{Position, notebook};
+use crate::course::{Position, notebook, pages};
 use crate::language::{Interpreter, is_closed_pipe};
 use crate::library;
 use crate::report::{Progress, Report, Sink};
@@ -66,6 +66,9 @@ impl Session {
     pub fn run(&self, entry: &str) -> Status {
         self.attempt(|| {
             let entry = commands::in_ascii(entry);
+            if pages::intercept(self, &entry)? {
+                return Ok(());
+            }
             let Some(entry) = commands::debug::intercept(self, &entry)? else { return Ok(()) };
             if lessons::intercept(self, entry)? { Ok(()) } else { self.execute(entry) }
         })

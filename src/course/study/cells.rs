@@ -53,7 +53,6 @@ impl Study {
             waiting: if part == Part::Exercise { Waiting::Exercise } else { Waiting::Enter },
             played_with: false,
             loaded: None,
-            unread: Vec::new(),
         });
         self.store.open_step(&lesson.id, id);
         let is_text = |step: &&Step| step.has_no_cell();

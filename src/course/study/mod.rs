@@ -27,7 +27,7 @@ use super::routes::Routes;
 use super::{Catalog, Prompt, definitions};
 use crate::report::markdown::escape;
 use crate::report::words::did_you_mean;
-use crate::report::{Diagnostic, Report, Severity, SourceText};
+use crate::report::{Diagnostic, Severity, SourceText};
 pub use position::Position;
 use steps::Rest;
 
@@ -57,9 +57,6 @@ struct Place {
     owes_variables: bool,
     /// The answer to the step's exercise that has been loaded at the prompt.
     loaded: Option<Arc<SourceText>>,
-    /// The sections of `:solution` that the screen had no room for. Enter shows them, and any
-    /// other entry drops them.
-    unread: Vec<Vec<Report>>,
 }
 
 enum Waiting {
@@ -143,7 +140,6 @@ impl Study {
             played_with: false,
             owes_variables: false,
             loaded: None,
-            unread: Vec::new(),
         });
         self.enter(prompt, index)
     }
@@ -153,10 +149,8 @@ impl Study {
     pub fn intercept(&mut self, prompt: &dyn Prompt, entry: &str) -> Result<bool> {
         let Some(place) = &mut self.place else { return Ok(false) };
         if entry.trim().is_empty() {
-            let go_on = if place.unread.is_empty() { Self::next } else { Self::read_on };
-            return go_on(self, prompt).map(|()| true);
+            return self.next(prompt).map(|()| true);
         }
-        place.unread.clear();
         if let Waiting::Run(_, Some(quiz)) | Waiting::Choice(quiz) = &place.waiting
             && let Some(answer) = quiz.read(entry)?
         {

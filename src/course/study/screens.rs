@@ -1,6 +1,6 @@
 //! The sinks that stand between a step's code and the learner's screen.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -23,41 +23,42 @@ impl Sink for Forgiving {
     }
 }
 
-/// Holds back a chart that follows a table until more output comes, since the two may not fit on
-/// one screen.
+/// A listing of more lines than this may not fit under its step.
+const SHORT_LISTING: usize = 8;
+
+/// Holds back a chart, or long listings with their table, until more output comes. If none does,
+/// the step can tell whether they fit on the screen.
 pub struct Holding {
     screen: Forgiving,
-    follows_table: Cell<bool>,
-    chart: RefCell<Option<Report>>,
+    held: RefCell<Vec<Report>>,
 }
 
 impl Holding {
     pub fn new(screen: Rc<dyn Sink>) -> Self {
-        Self {
-            screen: Forgiving(screen),
-            follows_table: Cell::new(false),
-            chart: RefCell::default(),
-        }
+        Self { screen: Forgiving(screen), held: RefCell::default() }
     }
 
-    pub fn take(&self) -> Option<Report> {
-        self.chart.take()
+    pub fn take(&self) -> Vec<Report> {
+        self.held.take()
     }
 
-    /// Shows the chart, if one is held.
     pub fn release(&self) -> Result<()> {
-        self.take().map_or(Ok(()), |chart| self.screen.show(chart))
+        self.take().into_iter().try_for_each(|report| self.screen.show(report))
     }
 }
 
 impl Sink for Holding {
     fn show(&self, report: Report) -> Result<()> {
-        self.release()?;
-        let follows_table = self.follows_table.replace(matches!(report, Report::Table(_)));
-        if follows_table && matches!(report, Report::Figure(Figure::Chart(_), _)) {
-            self.chart.replace(Some(report));
-            return Ok(());
+        let follows_listing = matches!(self.held.borrow().last(), Some(Report::Code(..)));
+        if !(follows_listing && matches!(report, Report::Code(..) | Report::Table(_))) {
+            self.release()?;
+            match &report {
+                Report::Figure(Figure::Chart(_), _) => {}
+                Report::Code(_, text) if text.lines().count() > SHORT_LISTING => {}
+                _ => return self.screen.show(report),
+            }
         }
-        self.screen.show(report)
+        self.held.borrow_mut().push(report);
+        Ok(())
     }
 }

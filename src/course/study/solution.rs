@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::Study;
-use super::steps::ROWS_BELOW;
 use crate::course::Prompt;
 use crate::course::lesson::Task;
 use crate::course::listing::{added_lines, marked_solution};
+use crate::course::pages::{self, Pages, fits};
 use crate::report::Report;
 
 /// A trap quotes at most this many lines of its wrong answer.
@@ -26,28 +26,12 @@ impl Study {
         });
         let legend = "The marked lines are not in the starter. Your own file is as you left it.";
         let code = |is_brief| vec![marked_solution(&task, is_brief), Report::Prose(legend.into())];
-        let code = code(!fits(prompt, &code(false)));
+        let code = code(!fits(prompt, &[], &code(false)));
         let hints = (1..).zip(&task.exercise.hints).map(|(at, hint)| item(&format!("{at}."), hint));
         let sections = [section("The reasoning", hints.collect()), section("Traps", traps(&task))];
-        self.place()?.unread = [code].into_iter().chain(sections.into_iter().flatten()).collect();
-        self.read_on(prompt)
+        let sections = [code].into_iter().chain(sections.into_iter().flatten());
+        pages::show(prompt, Pages::of_sections(sections), "more on why it is so")
     }
-
-    /// Shows as many of the unread sections as fit on the screen, and at least one.
-    pub(super) fn read_on(&mut self, prompt: &dyn Prompt) -> Result<()> {
-        let unread = &mut self.place()?.unread;
-        let count = (2..=unread.len()).take_while(|&count| fits(prompt, &unread[..count].concat()));
-        let count = count.last().unwrap_or(1);
-        prompt.show_blocks(unread.drain(..count).flatten().collect())?;
-        if unread.is_empty() {
-            return Ok(());
-        }
-        prompt.interpreter().show(Report::Note("Press Enter for more on why it is so.".into()))
-    }
-}
-
-fn fits(prompt: &dyn Prompt, blocks: &[Report]) -> bool {
-    prompt.spare_rows(&[], blocks).is_some_and(|rows| rows >= ROWS_BELOW)
 }
 
 fn section(title: &str, items: Vec<String>) -> Option<Vec<Report>> {

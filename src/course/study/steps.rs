@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::screens::{Forgiving, Holding};
 use super::{Place, Study, Waiting, softened};
 use crate::course::lesson::Step;
+use crate::course::pages::{Pages, ROWS_BELOW, fits};
 use crate::course::player::{Closing, Opening, Player, has_commands};
 use crate::course::quiz::Quiz;
 use crate::course::{Prompt, is_fatal};
@@ -15,14 +16,11 @@ use crate::report::{Diagnostic, Report, Sink};
 /// What follows a step's output.
 pub struct Rest {
     /// The end of the output, if there was no room for it.
-    chart: Option<Report>,
+    held: Pages,
     blocks: Vec<Report>,
     false_claims: Vec<Diagnostic>,
     question: Option<Quiz>,
 }
-
-/// Under a step are a line on what to type, and the prompt.
-pub const ROWS_BELOW: usize = 2;
 
 impl Study {
     pub(super) fn enter(&mut self, prompt: &dyn Prompt, index: usize) -> Result<()> {
@@ -60,11 +58,8 @@ impl Study {
             Waiting::Run(step, quiz) => {
                 self.run(prompt, &step, quiz.map(|quiz| (quiz, answer)), Vec::new())
             }
-            Waiting::Read(mut rest) => {
-                if let Some(chart) = rest.chart.take() {
-                    Forgiving(prompt.interpreter().sink()).show(chart.clone())?;
-                    return self.follow(prompt, &[chart], *rest, Vec::new());
-                }
+            Waiting::Read(rest) if rest.held.next().is_some() => self.turn_page(prompt, *rest),
+            Waiting::Read(rest) => {
                 let spare_rows = prompt.spare_rows(&[], &rest.blocks);
                 self.finish(prompt, *rest, spare_rows)
             }
@@ -92,19 +87,31 @@ impl Study {
         let closing = interpreter.with_sink(screen.clone(), || {
             place.insist(prompt, |player| player.close(prompt, index, step))
         });
-        let fits = |output| prompt.spare_rows(output, &[]).is_some_and(|rows| rows >= ROWS_BELOW);
-        if closing.as_ref().map_or(true, |closing| fits(&closing.output)) {
+        if closing.as_ref().map_or(true, |closing| fits(prompt, &closing.output, &unread)) {
             screen.release()?;
         }
         let Closing { mut blocks, truth, question, false_claims, output } = closing?;
         if let Some(((quiz, guess), truth)) = guess.zip(truth) {
             blocks.insert(0, Report::Prose(quiz.outcome(interpreter, guess, &truth)?));
         }
-        let rest = Rest { chart: screen.take(), blocks, false_claims, question };
-        self.follow(prompt, &output, rest, unread)
+        let held = screen.take();
+        let is_all_read = unread.is_empty() && !held.is_empty() && held.len() == output.len();
+        let rest = Rest { held: Pages::of(held), blocks, false_claims, question };
+        if is_all_read {
+            self.turn_page(prompt, rest)
+        } else {
+            self.follow(prompt, &output, rest, unread)
+        }
     }
 
-    /// Goes on to the rest of the step, or waits if that would push its output off the screen.
+    /// Shows more of the output that there was no room for.
+    fn turn_page(&mut self, prompt: &dyn Prompt, mut rest: Rest) -> Result<()> {
+        let (page, screen) = (rest.held.take(prompt), Forgiving(prompt.interpreter().sink()));
+        page.iter().try_for_each(|report| screen.show(report.clone()))?;
+        self.follow(prompt, &page, rest, Vec::new())
+    }
+
+    /// Goes on to the rest of the step, or waits if that would push anything unread off the screen.
     fn follow(
         &mut self,
         prompt: &dyn Prompt,
@@ -112,15 +119,18 @@ impl Study {
         rest: Rest,
         mut unread: Vec<Report>,
     ) -> Result<()> {
-        let after: Vec<Report> =
-            rest.blocks.iter().cloned().chain(rest.question.as_ref().map(Quiz::block)).collect();
-        let fits = prompt.spare_rows(output, &after).is_some_and(|rows| rows >= ROWS_BELOW);
-        if rest.chart.is_some() || (!fits && !output.is_empty() && !after.is_empty()) {
-            let next = if rest.chart.is_some() { "the plot" } else { "the rest of the step" };
+        let has_more = !rest.blocks.is_empty() || rest.question.is_some();
+        unread.extend(rest.blocks.iter().cloned().chain(rest.question.as_ref().map(Quiz::block)));
+        let next = match rest.held.next() {
+            Some(Report::Figure(..)) => Some("the plot"),
+            Some(_) => Some("more of the output"),
+            None => (has_more && !output.is_empty() && !fits(prompt, output, &unread))
+                .then_some("the rest of the step"),
+        };
+        if let Some(next) = next {
             self.place()?.waiting = Waiting::Read(Box::new(rest));
             return prompt.interpreter().show(Report::Note(format!("Press Enter for {next}.")));
         }
-        unread.extend(after);
         self.finish(prompt, rest, prompt.spare_rows(output, &unread))
     }
 

@@ -34,7 +34,8 @@ pub(super) fn remember(interpreter: &Interpreter, model: &Model, data: &Split, p
 }
 
 /// Explains the model that `text` names, or else `text` itself, whose assignments are undone.
-pub fn explain(interpreter: &Interpreter, text: &str) -> Result<()> {
+/// The last report is the table.
+pub fn explain(interpreter: &Interpreter, text: &str) -> Result<Vec<Report>> {
     let (entries, title) = match interpreter.get(text).and_then(|value| value.try_cast::<Model>()) {
         Some(model) => {
             (step_of(interpreter, &model, text)?, format!("A step of {text}, forward and backward"))
@@ -51,7 +52,7 @@ pub fn explain(interpreter: &Interpreter, text: &str) -> Result<()> {
             (entries?, text.to_owned())
         }
     };
-    reports(title, &entries).into_iter().try_for_each(|report| interpreter.show(report))
+    Ok(reports(title, &entries))
 }
 
 fn step_of(interpreter: &Interpreter, model: &Model, name: &str) -> Result<Vec<Entry>> {
@@ -137,7 +138,7 @@ mod tests {
         net = sequential([linear(16, 16), batch_norm(16), |x| x * sigmoid(x), linear(16, 16)])";
 
     fn a_step_is_listed_and_changes_nothing() -> Result<()> {
-        let (interpreter, recorder) = interpreter();
+        let (interpreter, _) = interpreter();
         interpreter.run("input", SETUP)?;
         let untrained = explain(&interpreter, "net").unwrap_err().to_string();
         assert!(untrained.contains("call `train(net, data, batches=1)` first"), "{untrained}");
@@ -147,11 +148,9 @@ mod tests {
         let state =
             || model.state().iter().map(|(_, own)| own.to_vec()).collect::<Result<Vec<_>>>();
         let before = state()?;
-        recorder.take();
-        explain(&interpreter, "net")?;
+        let shown = explain(&interpreter, "net")?;
         assert_eq!(state()?, before);
 
-        let shown = recorder.take();
         let is_kernel =
             |report: &Report| matches!(report, Report::Code(_, text) if text.contains("sigmoid(v"));
         assert!(shown.iter().any(is_kernel));
@@ -172,10 +171,10 @@ mod tests {
     #[test]
     fn the_simulator_estimates_a_cards_times() -> Result<()> {
         run_on(DeviceChoice::Sim, || {
-            let (interpreter, recorder) = interpreter();
+            let (interpreter, _) = interpreter();
             interpreter.run("input", "x = randn(32, 32);")?;
-            explain(&interpreter, "tanh(x @ x)")?;
-            let Some(Report::Table(table)) = recorder.take().pop() else { panic!("no table") };
+            let mut shown = explain(&interpreter, "tanh(x @ x)")?;
+            let Some(Report::Table(table)) = shown.pop() else { panic!("no table") };
             assert!(table.notes[0].contains("an estimated"), "{:?}", table.notes);
             for row in &table.rows {
                 let microseconds: f64 = row[5].trim_end_matches(" µs").parse()?;

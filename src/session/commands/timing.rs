@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{Command, Group, complete_code};
 use crate::bench::{self, OPERATIONS, Operation, Request, Size};
+use crate::course::pages::{self, Pages};
 use crate::language::did_you_mean;
 use crate::library::nn::explain::explain;
 use crate::library::timing::{expression, ladders, launch};
@@ -37,7 +38,7 @@ pub const COMMANDS: &[Command] = &[
            - `:explain net` takes one batch forward and backward, as `train` last did with `net`, and \
              leaves the weights as they are. It shows the source of each generated kernel.\n\
            - `:explain tanh(x * 2 + 1).sum(-1)` runs any expression once, fused as in a model.",
-        run: |session, argument| explain(&session.interpreter, argument),
+        run: show_kernels,
         complete: complete_code,
     },
 ];
@@ -58,6 +59,17 @@ enum View {
     Ladder,
     Sweep,
     Counts,
+}
+
+fn show_kernels(session: &Session, argument: &str) -> Result<()> {
+    let mut reports = explain(&session.interpreter, argument)?;
+    // A lesson's step makes pages of all its output.
+    if session.interpreter.is_sandboxed() || pages::fits(session, &reports, &[]) {
+        return reports.into_iter().try_for_each(|report| session.show(report));
+    }
+    // Not everyone will read on, so the table comes first.
+    reports.rotate_right(1);
+    pages::show(session, Pages::of(reports), "more")
 }
 
 fn time(session: &Session, argument: &str) -> Result<()> {
