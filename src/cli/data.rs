@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::Environment;
-use crate::data::pretrained::{Pretrained, hub};
-use crate::data::{self, Dataset, Earlier, NewerFormat, ReadOptions, Store, catalogue};
+use crate::data::{self, Earlier, Fetchable, ReadOptions, Store};
 use crate::report::Report;
 
 #[derive(clap::Args)]
@@ -77,51 +76,15 @@ impl clap::FromArgMatches for Options {
 }
 
 pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> {
-    let store = Store::usual();
-    match arguments.action.unwrap_or(Action::List) {
-        Action::List => environment.show(Report::Table(data::list(&store)))?,
-        Action::Fetch { name, force } if let Some(published) = hub::find(&name) => {
-            let model = match Pretrained::open(&published.place(&store)) {
-                Ok(model) if !force => environment.show(already_here()).map(|()| model)?,
-                _ => published.fetch(&store, &*environment.sink)?,
-            };
-            show_all(published.describe(&model), environment)?;
-        }
-        Action::Fetch { name, force } => {
-            let entry = catalogue::require(&name, &[])?;
-            match store.load(entry.name) {
-                Ok(Some(dataset)) if !force => {
-                    environment.show(already_here())?;
-                    announce(&dataset, environment)?;
-                }
-                Err(error) if !force && error.is::<NewerFormat>() => return Err(error),
-                _ => announce(&data::fetch(&store, entry, &*environment.sink)?, environment)?,
-            }
-        }
+    let sink = &*environment.sink;
+    let reports = match arguments.action.unwrap_or(Action::List) {
+        Action::List => vec![Report::Table(data::list(&Store::usual()))],
+        Action::Fetch { name, force } => Fetchable::named(&name)?.fetch(force, sink)?,
         Action::Import { path, name, replace, options } => {
-            let Options(options) = *options;
             let earlier = if replace { Earlier::Replace } else { Earlier::Keep };
-            if let Some(published) = hub::find(&name) {
-                let model =
-                    published.import(&store, &path, (&options, earlier), &*environment.sink)?;
-                show_all(published.describe(&model), environment)?;
-            } else {
-                announce(&data::import(&store, &path, &name, &options, earlier)?, environment)?;
-            }
+            Fetchable::import(&name, &path, (&options.0, earlier), sink)?
         }
-    }
+    };
+    reports.into_iter().try_for_each(|report| environment.show(report))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn already_here() -> Report {
-    Report::Note("It is already here; --force downloads it again.".into())
-}
-
-fn show_all(reports: Vec<Report>, environment: &Environment) -> Result<()> {
-    reports.into_iter().try_for_each(|report| environment.show(report))
-}
-
-fn announce(dataset: &Dataset, environment: &Environment) -> Result<()> {
-    show_all(data::describe(dataset), environment)?;
-    environment.show(Report::Text(format!("At the prompt: d = dataset(\"{}\")", dataset.name)))
 }

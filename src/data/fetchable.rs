@@ -1,11 +1,15 @@
-//! What a lesson's step can offer to download.
+//! A data set or a model with a name, as commands and lessons fetch or import it.
+
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::Store;
 use super::catalogue::{self, Entry};
+use super::import::import;
+use super::pretrained::Pretrained;
 use super::pretrained::hub::{self, Hub, Published};
-use crate::report::Sink;
+use super::{Dataset, Earlier, NewerFormat, ReadOptions, Store, describe, download};
+use crate::report::{Report, Sink};
 
 #[derive(Clone, Copy)]
 pub enum Fetchable {
@@ -44,10 +48,46 @@ impl Fetchable {
         }
     }
 
-    pub fn fetch(self, sink: &dyn Sink) -> Result<()> {
-        match self {
-            Self::Set(entry) => super::fetch(&Store::usual(), entry, sink).map(drop),
-            Self::Model(model) => model.fetch(&Store::usual(), sink).map(drop),
-        }
+    /// Downloads it, unless a sound copy is stored and that will do, and describes it.
+    pub fn fetch(self, is_forced: bool, sink: &dyn Sink) -> Result<Vec<Report>> {
+        let store = Store::usual();
+        let already_here = |name: &str| {
+            let note = format!(
+                "It is already here; `learn data fetch {name} --force` downloads it again."
+            );
+            sink.show(Report::Note(note))
+        };
+        Ok(match self {
+            Self::Set(entry) => introduce(&match store.load(entry.name) {
+                Ok(Some(set)) if !is_forced => already_here(entry.name).map(|()| set)?,
+                Err(error) if !is_forced && error.is::<NewerFormat>() => return Err(error),
+                _ => download::fetch(&store, entry, sink)?,
+            }),
+            Self::Model(model) => model.describe(&match Pretrained::open(&model.place(&store)) {
+                Ok(stored) if !is_forced => already_here(model.name).map(|()| stored)?,
+                _ => model.fetch(&store, sink)?,
+            }),
+        })
     }
+
+    /// Stores the learner's own files as a model, if `name` is one's, or else as a data set, and
+    /// describes that.
+    pub fn import(
+        name: &str,
+        path: &Path,
+        (options, earlier): (&ReadOptions, Earlier),
+        sink: &dyn Sink,
+    ) -> Result<Vec<Report>> {
+        let store = Store::usual();
+        Ok(match hub::find(name) {
+            Some(model) => model.describe(&model.import(&store, path, (options, earlier), sink)?),
+            None => introduce(&import(&store, path, name, options, earlier)?),
+        })
+    }
+}
+
+fn introduce(set: &Dataset) -> Vec<Report> {
+    let mut reports = describe(set);
+    reports.push(Report::Text(format!("At the prompt: d = dataset(\"{}\")", set.name)));
+    reports
 }

@@ -27,7 +27,6 @@ pub mod text;
 use anyhow::Result;
 
 pub use dataset::{Column, Dataset, MOST_CLASSES, Source, Split, Values, is_label};
-pub use download::fetch;
 pub use fetchable::Fetchable;
 pub use files::{Files, Member};
 pub use formats::ReadOptions;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Command, Group, complete_path};
 use crate::data::pretrained::{Pretrained, hub};
-use crate::data::{self, Earlier, ReadOptions, Store, catalogue};
+use crate::data::{self, Earlier, Fetchable, ReadOptions, Store, catalogue};
 use crate::report::Report;
 use crate::report::words::narrow;
 use crate::session::Session;
@@ -22,20 +22,12 @@ pub const COMMANDS: &[Command] = &[Command {
 fn run(session: &Session, argument: &str) -> Result<()> {
     let (store, interpreter) = (Store::usual(), &session.interpreter);
     let (verb, rest) = argument.split_once(char::is_whitespace).unwrap_or((argument, ""));
-    let show = |reports: Vec<Report>| reports.into_iter().try_for_each(|it| interpreter.show(it));
-    let dataset = match (narrow(verb).as_str(), rest.trim()) {
-        ("" | "list", "") => return interpreter.show(Report::Table(data::list(&store))),
+    let reports = match (narrow(verb).as_str(), rest.trim()) {
+        ("" | "list", "") => vec![Report::Table(data::list(&store))],
         ("fetch" | "import", _) if interpreter.is_sandboxed() => {
             bail!("lesson code cannot {verb} data; a step offers that with its `download` field")
         }
-        ("fetch", name) if let Some(published) = hub::find(&narrow(name)) => {
-            let here = Pretrained::open(&published.place(&store));
-            let model = here.or_else(|_| published.fetch(&store, &*interpreter.sink()))?;
-            return show(published.describe(&model));
-        }
-        ("fetch", name) => {
-            data::fetch(&store, catalogue::require(&narrow(name), &[])?, &*interpreter.sink())?
-        }
+        ("fetch", name) => Fetchable::named(&narrow(name))?.fetch(false, &*interpreter.sink())?,
         ("import", rest) => {
             let Some((path, rest)) =
                 rest.rsplit_once(" --as ").or_else(|| rest.rsplit_once(" as "))
@@ -46,20 +38,15 @@ fn run(session: &Session, argument: &str) -> Result<()> {
             let mut words = shell_words::split(rest)?.into_iter();
             let name = words.next().unwrap_or_default();
             let (options, earlier) = import_options(words)?;
-            if let Some(published) = hub::find(&name) {
-                let model =
-                    published.import(&store, &path, (&options, earlier), &*interpreter.sink())?;
-                return show(published.describe(&model));
-            }
-            data::import(&store, &path, &name, &options, earlier)?
+            Fetchable::import(&name, &path, (&options, earlier), &*interpreter.sink())?
         }
-        _ if store.has(argument) => data::load(argument)?,
+        _ if store.has(argument) => data::describe(&data::load(argument)?),
         _ if let Some(published) = hub::find(&narrow(argument)) => {
-            return show(published.describe(&Pretrained::open(&published.require_folder()?)?));
+            published.describe(&Pretrained::open(&published.require_folder()?)?)
         }
-        _ => data::load(&narrow(argument))?,
+        _ => data::describe(&data::load(&narrow(argument))?),
     };
-    show(data::describe(&dataset))
+    reports.into_iter().try_for_each(|report| interpreter.show(report))
 }
 
 fn import_options(mut words: impl Iterator<Item = String>) -> Result<(ReadOptions, Earlier)> {

@@ -216,7 +216,7 @@ impl Prompt for Session {
         self.say(&format!("The next step can use {what}, a download of {size} MB. Without it, a {stand_in} stands in."))?;
         let answer = self.front.ask("Download it? [y/N] ")?.unwrap_or_default();
         if ["y", "yes"].contains(&narrow(&answer).trim().to_lowercase().as_str())
-            && let Err(error) = wanted.fetch(&*self.interpreter.sink())
+            && let Err(error) = wanted.fetch(false, &*self.interpreter.sink())
         {
             self.report(&error);
             interrupt::clear();
