@@ -21,13 +21,23 @@ pub fn grouped(number: impl ToString) -> String {
     text
 }
 
+/// Two digits for each byte.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Sorted numbers, with each run of them as its ends: `2-5`, `9`.
+pub fn runs(numbers: &[u64]) -> impl Iterator<Item = String> {
+    numbers.chunk_by(|number, next| number + 1 == *next).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    })
+}
+
 /// `line 7`, or `5 rows, lines 2-5, 9`. The numbers are sorted, and a long list is cut short.
 pub fn lines_listed(lines: &[u64]) -> String {
     const MOST_RUNS: usize = 20;
-    let mut runs = lines.chunk_by(|line, next| line + 1 == *next).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
+    let mut runs = runs(lines);
     let listed = runs.by_ref().take(MOST_RUNS).collect::<Vec<_>>().join(", ");
     let more = if runs.next().is_some() { " and more" } else { "" };
     match lines.len() {

@@ -155,7 +155,7 @@ fn the_list_shows_the_routes_and_what_each_lesson_needs_within_80_columns() {
     let home = home_with(&[]);
     let output = home.command(&["--lessons", "mine", "lessons"]).env("COLUMNS", "80").output();
     let run = crate::common::Run::from(output.unwrap()).succeeds().prints("A sample");
-    let run = run.prints("CUDA: 1, 2, 11 to 17, ").prints("Deep learning: 3 to 10");
+    let run = run.prints("CUDA: 1-2, 11-17, ").prints("Deep learning: 3-10");
     assert!(run.stdout.lines().all(|line| line.chars().count() <= 80), "{}", run.stdout);
     let row = run.stdout.lines().find(|line| line.contains("text-cnn")).unwrap();
     assert!(row.contains(" 8 9 │"), "{row}");

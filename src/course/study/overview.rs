@@ -9,6 +9,7 @@ use crate::course::lesson::Lesson;
 use crate::course::progress::Record;
 use crate::course::{Catalog, Settings, workbook};
 use crate::report::Table;
+use crate::report::words::runs;
 use crate::system::files;
 
 impl Study {
@@ -33,7 +34,8 @@ impl Study {
         }
         table.note("Routes through the course:");
         for route in &self.routes.routes {
-            table.note(format!("- {}: {}", route.name, in_runs(&numbers(&route.lessons))));
+            let numbers = Vec::from_iter(numbers(&route.lessons).into_iter().map(u64::from));
+            table.note(format!("- {}: {}", route.name, Vec::from_iter(runs(&numbers)).join(", ")));
         }
         table.note("At the prompt, :lesson N opens one where you left it.");
         for folder in Settings::read().unwrap_or_default().lesson_folders {
@@ -148,13 +150,4 @@ impl Study {
         }
         table
     }
-}
-
-/// `1, 2, 11 to 17`.
-fn in_runs(numbers: &[u32]) -> String {
-    let runs = numbers.chunk_by(|number, next| number + 1 == *next).flat_map(|run| match run {
-        [first, _, .., last] => vec![format!("{first} to {last}")],
-        _ => run.iter().map(u32::to_string).collect(),
-    });
-    Vec::from_iter(runs).join(", ")
 }

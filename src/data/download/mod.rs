@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::catalogue::{Download, Entry};
 use super::{Dataset, Earlier, Files, Member, Store, import};
+use crate::report::words::hex;
 use crate::report::{Progress, Report, Sink};
 use crate::system::files;
 use crate::system::interrupt::{self, Interrupted};
@@ -165,10 +166,6 @@ pub(super) fn sha256(path: &Path) -> Result<String> {
             count => digest.update(&buffer[..count]),
         }
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn compare(name: &str, found: &str, expected: &str) -> Result<()> {

@@ -6,6 +6,7 @@ use super::program::USUAL_SHARED_BYTES;
 use super::{Array, File, Recording, fill, tolerance};
 use crate::kernel::arguments::Slot;
 use crate::kernel::elements;
+use crate::report::words;
 use crate::sim::{Parameter, ParameterKind};
 use crate::tensor::{DType, Number};
 
@@ -184,12 +185,11 @@ impl Recording {
             // Python has no such type, so a struct goes as the bytes that `struct.pack` makes.
             _ => {
                 let bytes = if let Slot::Value(value) = slot { value.bytes() } else { &[] };
-                let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
                 let passed = format!("add_bytes({name}, {}, \"{name}\")", parameter.size);
                 spelling(
                     ["at::IntArrayRef", "int[]", "bytes"],
                     passed,
-                    format!("bytes.fromhex(\"{hex}\")"),
+                    format!("bytes.fromhex(\"{}\")", words::hex(bytes)),
                 )
             }
         }

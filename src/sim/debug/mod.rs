@@ -39,6 +39,7 @@ use super::bytecode::{Scalar, Span};
 use super::device::{Mask, WARP, each, has};
 use super::finding::Thread;
 use super::front::query::{self, Query};
+use crate::report::words::runs;
 use crate::report::{Report, Sink};
 
 /// The lines of a kernel that are listed when the debugger opens.
@@ -265,10 +266,10 @@ fn describe(stopped: &Stopped, lines: usize, columns: usize) -> String {
 
 /// `lanes 0-3, 8`.
 fn lanes(mask: Mask) -> String {
-    let all = Vec::from_iter(each(mask));
-    let runs = all.chunk_by(|lane, next| lane + 1 == *next).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
-    format!("lane{} {}", if all.len() == 1 { "" } else { "s" }, Vec::from_iter(runs).join(", "))
+    let all = Vec::from_iter(each(mask).map(|lane| lane as u64));
+    format!(
+        "lane{} {}",
+        if all.len() == 1 { "" } else { "s" },
+        Vec::from_iter(runs(&all)).join(", ")
+    )
 }
