@@ -1,6 +1,8 @@
 //! Models that have names: where each is on the Hugging Face hub, in its cache, and in the store.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +15,8 @@ use crate::report::{Report, Sink};
 use crate::system::files;
 
 const HUB: &str = "https://huggingface.co";
+/// A file younger than this may change again and keep its time.
+const COARSEST_FILE_TIME: Duration = Duration::from_secs(2);
 
 pub struct Published {
     pub name: &'static str,
@@ -145,7 +149,7 @@ impl Published {
 
     /// Where it is in the store, or else where the hub's cache has a sound copy.
     pub fn folder(&self, store: &Store, hub: &Hub) -> Option<PathBuf> {
-        let is_whole = |folder: &PathBuf| self.downloads.iter().all(|file| has(folder, file));
+        let is_whole = |folder: &PathBuf| self.downloads.iter().all(|file| still_has(folder, file));
         let stored = Some(self.place(store)).filter(|folder| folder.is_dir());
         stored.or_else(|| hub.snapshots(self).into_iter().find(is_whole))
     }
@@ -256,6 +260,25 @@ fn has(folder: &Path, file: &Download) -> bool {
     let path = folder.join(file.file);
     path.metadata().is_ok_and(|about| about.len() == file.bytes)
         && download::verify_plain(file, &path).is_ok()
+}
+
+/// The same, but a file that this process has found sound is not read again until it changes.
+fn still_has(folder: &Path, file: &Download) -> bool {
+    static SOUND: Mutex<Vec<(PathBuf, SystemTime)>> = Mutex::new(Vec::new());
+    let path = folder.join(file.file);
+    let about = path.metadata().ok().filter(|about| about.len() == file.bytes);
+    let Some(changed) = about.and_then(|about| about.modified().ok()) else {
+        return has(folder, file);
+    };
+    let (mut sound, stamp) =
+        (SOUND.lock().unwrap_or_else(PoisonError::into_inner), (path, changed));
+    if sound.contains(&stamp) {
+        return true;
+    }
+    let is_settled = changed.elapsed().is_ok_and(|age| age > COARSEST_FILE_TIME);
+    let is_sound = has(folder, file);
+    sound.extend((is_sound && is_settled).then_some(stamp));
+    is_sound
 }
 
 /// A link takes no room, and the cache never changes a file that it holds.

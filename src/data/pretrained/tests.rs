@@ -1,6 +1,7 @@
 //! Fetching a model from a server on the loopback interface, and from the hub's cache.
 
 use std::fs;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::hub::{Hub, MODELS, Published};
 use super::*;
@@ -90,6 +91,26 @@ fn a_sound_copy_in_the_cache_is_used_where_it_lies() {
         let cached = trial.cache(name, ["abc"; 3]);
         assert_eq!(trial.folder(), Some(cached));
     }
+}
+
+#[test]
+fn a_sound_copy_is_read_again_only_if_it_has_changed_or_is_to_be_stored() -> Result<()> {
+    let mut trial = Trial::new();
+    let cached = trial.cache("models--tiny", ["abc"; 3]);
+    let write = |text: &str, seconds| {
+        fs::write(cached.join(WEIGHTS), text)?;
+        let file = fs::File::options().write(true).open(cached.join(WEIGHTS))?;
+        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds))
+    };
+    write("abc", 1_000_000_000)?;
+    assert!(trial.folder().is_some());
+    write("abd", 1_000_000_010)?;
+    assert!(trial.folder().is_none());
+    write("abd", 1_000_000_000)?;
+    assert!(trial.folder().is_some());
+    let (outcome, requests) = trial.fetch(vec![whole(b"abc")]);
+    assert_eq!(requests, ["/maker/tiny/resolve/c0ffee/model.safetensors"]);
+    outcome
 }
 
 #[test]
