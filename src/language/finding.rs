@@ -21,7 +21,7 @@ pub enum Mistake {
     Syntax { expected: String },
     /// The text ends in the middle of a statement.
     EndsTooSoon { expected: String },
-    /// Python, C or a look-alike character.
+    /// Syntax from Python or C, or a character that only looks like the right one.
     ForeignSyntax {
         habit: String,
         #[serde(skip)]
@@ -33,13 +33,13 @@ pub enum Mistake {
     StrayBracket { bracket: String },
     /// Brackets, operators or blocks lie too deep inside one another.
     NestedTooDeeply,
-    /// Something that starts with a digit is no number.
+    /// Something that starts with a digit is not a number.
     BadNumber { text: String },
     /// A backslash in a string is followed by something that has no meaning.
     BadEscape { text: String },
     /// Single quotes hold something other than one character.
     SingleQuotes,
-    /// An entry starts like the second line of a statement.
+    /// An entry starts with `else`, an operator or the like, but the line that it continues has run.
     LoneContinuation { start: String },
     /// A parameter, a field or a named argument appears twice.
     NameGivenTwice { name: String },
@@ -47,7 +47,7 @@ pub enum Mistake {
     NestedFunction,
     /// `break` or `continue` with no loop around it.
     OutsideLoop { word: String },
-    /// The left side of `=` is no variable, field or element.
+    /// The left side of `=` is not a variable, a field or an element.
     NotAssignable,
     /// `<<<` without the rest of a launch.
     IncompleteLaunch,
@@ -109,9 +109,9 @@ pub enum Mistake {
     BadOperands { operator: String, types: Vec<String> },
     /// A condition or an index has the wrong type.
     WrongType { wanted: String, found: String },
-    /// A value that is no function is called.
+    /// A value that is not a function is called.
     NotCallable { name: Option<String>, found: String },
-    /// A value has no elements of this kind.
+    /// A value cannot be indexed in this way.
     NotIndexable { found: String },
     /// `for` is given something with no items.
     NotIterable { found: String },
@@ -128,7 +128,7 @@ pub enum Mistake {
     TooManySteps,
     /// Code that is being graded takes too much time, though in few steps.
     TooMuchTime { seconds: u64 },
-    /// A string or an array grows past the memory.
+    /// A string or an array grows too large for memory.
     ScriptOutOfMemory,
 }
 

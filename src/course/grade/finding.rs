@@ -26,7 +26,7 @@ pub enum Shortfall {
     NeverWritten { name: String, index: Vec<usize>, wanted: Number, wrong: usize, elements: usize },
     /// An element was written that should have been left alone.
     Overwritten { name: String, index: Vec<usize>, wrong: usize, elements: usize },
-    /// Numbers have the wrong shape.
+    /// A tensor or an array has the wrong shape.
     WrongShape { name: String, got: Vec<usize>, wanted: Vec<usize> },
     /// A text or a truth value differs, or the value is of another type.
     WrongResult { name: String, got: String, wanted: String },
@@ -50,19 +50,19 @@ pub enum Shortfall {
     WorkNotSpread { thread: u64, block: u64, accesses: u64, enough: u64 },
     /// A program prints the right result even if its kernels do nothing.
     KernelsUnused,
-    /// The answer calls a function of `without`.
+    /// The answer calls a function that `without` lists.
     ForbiddenCall {
         function: String,
         #[serde(skip)]
         why: String,
     },
-    /// The answer holds a text of `forbids`.
+    /// The answer holds a text that `forbids` lists.
     ForbiddenText {
         text: String,
         #[serde(skip)]
         why: String,
     },
-    /// The answer lacks a text of `requires`.
+    /// The answer lacks a text that `requires` lists.
     MissingText {
         text: String,
         #[serde(skip)]
@@ -74,7 +74,7 @@ pub enum Shortfall {
     MissingOutput { line: usize, wanted: String },
     /// A program's output goes on too long.
     ExtraOutput { got: String },
-    /// A program exits with another status than the solution.
+    /// A program's exit status differs from the solution's.
     WrongStatus { got: i32, wanted: i32 },
 }
 

@@ -44,7 +44,7 @@ pub fn register(library: &mut Library) {
     );
     library.function(
         "range(end)",
-        "The whole numbers from 0 up to, but never, `end`: the same as `0..end`. `range(start, end, step)` works too, with or without the step.",
+        "The whole numbers from 0 up to but not including `end`: the same as `0..end`. `range(start, end, step)` works too, with or without the step.",
         "for i in range(3) { print(i) }",
         |call| Ok(Value::from(0..call.get::<i64>(0)?)),
     );

@@ -50,8 +50,8 @@ pub fn register(library: &mut Library) {
     );
     library.function(
         "tied(layer, bias?)",
-        "A linear layer that goes back through another's weight, transposed, or that scores the words \
-         of an `embedding`. It has a bias of its own, unless `bias` is false.",
+        "A linear layer that shares another layer's weight: a linear layer's, transposed, or an \
+         `embedding`'s, to score its words. It has a bias of its own, unless `bias` is false.",
         "encoder = linear(784, 32);  sequential([encoder, relu(), tied(encoder)])",
         |call| Ok(Model::new(Tied::new(&call.get(0)?, call.get_or(1, true)?)?)),
     );
@@ -104,7 +104,7 @@ fn register_plain(library: &mut Library) {
     );
     library.function(
         "sparsity(weight)",
-        "A layer that passes values on, and in `train` adds `weight` times their mean size to the loss.",
+        "A layer that passes values on, and in `train` adds `weight` times their mean absolute value to the loss.",
         "sequential([linear(784, 64), relu(), sparsity(0.1), linear(64, 784)])",
         |call| Ok(Model::new(Plain::Sparsity(finite(call)?))),
     );

@@ -95,7 +95,7 @@ pub fn register(library: &mut Library) {
 fn register_ranges(library: &mut Library) {
     library.function(
         "arange(start, end?, step?, dtype?)",
-        "The numbers from `start` up to, but never, `end`. With one argument, from 0 up to that. \
+        "The numbers from `start` up to but not including `end`. With one argument, from 0 up to that. \
          They are `f32` unless `dtype` says otherwise: positions past 2²⁴ need `dtype=\"i64\"`.",
         "arange(0, 1, 0.25)",
         |call| {
@@ -135,7 +135,7 @@ fn register_ranges(library: &mut Library) {
 fn register_random(library: &mut Library) {
     library.function(
         "randint(low, high, shape?)",
-        "Random whole numbers, as `i64`, from `low` up to, but never, `high`. `randint(high, shape)` starts from 0.",
+        "Random whole numbers, as `i64`, from `low` up to but not including `high`. `randint(high, shape)` starts from 0.",
         "randint(0, 10, [2, 3])",
         |call| {
             if call.values()[1].is_array() {

@@ -31,7 +31,7 @@ const ONE_ARGUMENT: [OneArgument; 18] = [
     ("reciprocal", "`1 / x`.",                                         Unary::Pow(-1.0)),
     ("sin",        "The sine of an angle in radians.",                 Unary::Sin),
     ("cos",        "The cosine of an angle in radians.",               Unary::Cos),
-    ("abs",        "The size, without the sign.",                      Unary::Abs),
+    ("abs",        "The absolute value.",                              Unary::Abs),
     ("sign",       "-1, 0 or 1.",                                      Unary::Sign),
     ("floor",      "Rounds down.",                                     Unary::Floor),
     ("ceil",       "Rounds up.",                                       Unary::Ceil),

@@ -81,8 +81,8 @@ pub fn register(library: &mut Library) {
         });
     }
     let tests = [
-        ("all", "Whether no value is zero.", Binary::Equal),
-        ("any", "Whether some value is not zero.", Binary::NotEqual),
+        ("all", "Whether every value is true, or not zero.", Binary::Equal),
+        ("any", "Whether any value is true, or not zero.", Binary::NotEqual),
     ];
     for (name, help, test) in tests {
         library.function(

@@ -177,7 +177,7 @@ fn register_joins(library: &mut Library) {
     );
     library.function(
         "roll(x, shifts, dims?)",
-        "Shifts along an axis, and brings round what falls off the end. Two arrays shift several axes.",
+        "Shifts along an axis, and what falls off one end comes in at the other. Two arrays shift several axes.",
         "arange(5).roll(1)",
         |call| {
             let (x, shifts): (Tensor, Vec<i64>) = (call.get(0)?, call.one_or_many(1)?.unwrap_or_default());

@@ -31,7 +31,7 @@ pub fn register(library: &mut Library) {
     library.function(
         "norm(x, p?, dim?, keepdim?)",
         "The Euclidean length, or with `p` the `p`-th root of the sum of `|x| ** p`. \
-         `p=INF` gives the largest size, and `p=0` counts what is not zero. \
+         `p=INF` gives the largest absolute value, and `p=0` counts the elements that are not zero. \
          A lone number that could be an axis needs its name: `p=1` or `dim=1`.",
         &format!("{SAMPLE}.norm(dim=1)"),
         norm,

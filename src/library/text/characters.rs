@@ -34,7 +34,7 @@ pub fn register(library: &mut Library) {
         "windows(data, length, stride?)",
         "Joins each `length` consecutive examples of a split into one, as a transformer takes them. \
          Windows start `stride` apart, and unless that is given they do not overlap. In a data set, \
-         only those for training ever do.",
+         `stride` applies only to the training split.",
         "windows(characters(\"to be or not to be\"), 4).train.x",
         windows,
     );

@@ -16,8 +16,8 @@ pub fn register(library: &mut Library) {
         .function(
             "write_folder(name, files)",
             "Writes a folder of text files, from a map of their names and their texts, and gives its \
-             path. It changes no file: if `name` is taken, by a folder that lacks one of these files \
-             or has it otherwise, the new one is `name-2`, or the next that is free.",
+             path. It overwrites nothing: unless the folder `name` is new or already has these very \
+             files, they go in `name-2`, or the next that is free.",
             r#"write_folder("notes", #{"today.txt": "Lesson 1", "code/a.cu": "// soon"})"#,
             write_folder,
         )

@@ -13,7 +13,7 @@ pub fn register(library: &mut Library) {
         "Timing",
         "The figures behind `:time`, as values. A ladder's times are in microseconds. The ladders are `twice`, \
          `blocks`, `fusion`, `add`, `copy`, `transpose`, `sum`, `scan`, `histogram`, `matmul`, \
-         `particles`, `nbody`, `diffusion` and `life`.",
+         `particles`, `nbody`, `diffusion`, `life`, `softmax`, `layernorm`, `bf16` and `attention`.",
     );
     expression::register(library);
     ladders::register(library);

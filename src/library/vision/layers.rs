@@ -61,8 +61,9 @@ pub fn register(library: &mut Library) {
     library.function(
         "batch_norm(channels)",
         "A layer that brings each channel to mean 0 and variance 1, then scales and shifts it by \
-         learned amounts. In training it goes by the batch; otherwise, or when frozen or given one value a channel, by running \
-         averages. It takes pictures, or rows as `[examples, channels]`.",
+         learned amounts. In training it uses the batch's mean and variance. It uses running averages \
+         otherwise, when it is frozen, and when the batch has only one value for each channel. \
+         It takes pictures, or rows as `[examples, channels]`.",
         "sequential([conv2d(3, 8, 3, bias=false), batch_norm(8), relu()])",
         |call| Ok(Model::new(BatchNorm::new(call.get(0)?)?)),
     );

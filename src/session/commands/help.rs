@@ -96,8 +96,7 @@ fn command_page(command: &Command) -> String {
 }
 
 fn function_page(entry: &Entry) -> String {
-    let caveat =
-        if entry.tested { "" } else { "\n\nThis example needs a file, a GPU or the network." };
+    let caveat = if entry.tested { "" } else { "\n\nThis example uses files, a GPU or NVRTC." };
     format!(
         "### `{}`\n\n{}\n\n```rhai\n{}\n```{caveat}",
         entry.signature.text,

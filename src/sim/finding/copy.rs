@@ -25,7 +25,7 @@ pub enum BadCopy {
         #[serde(skip)]
         is_container: bool,
     },
-    /// `invalid-copy`: the direction that is `given` is not the one `fitting` the pointers.
+    /// `invalid-copy`: the direction `given` does not match the pointers; `fitting` is the one that does.
     WrongDirection {
         array: CopyEnd,
         given: &'static str,
@@ -35,7 +35,7 @@ pub enum BadCopy {
         #[serde(skip)]
         is_reversed: bool,
     },
-    /// `invalid-copy`: the last argument is no `cudaMemcpyKind`.
+    /// `invalid-copy`: the last argument is not a `cudaMemcpyKind`.
     UnknownDirection { given: i64 },
     /// `invalid-copy`: a pitch is shorter than a row.
     PitchTooSmall { array: CopyEnd, pitch: u64, bytes: u64 },

@@ -57,7 +57,7 @@ pub enum Unordered {
         #[serde(skip)]
         cause: StreamRaceCause,
     },
-    /// `race`: the host uses memory that work which it has not waited for uses too.
+    /// `race`: the host uses memory without waiting for the device's work on it.
     HostRace {
         access: AccessKind,
         array: Subject,

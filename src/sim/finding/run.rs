@@ -34,7 +34,7 @@ pub enum Stopped {
     ReachedUnsupported { reason: String },
     /// `unsupported`: an allocation does not fit in the simulator's memory.
     MemoryFull { bytes: u64 },
-    /// `unsupported`: the global variables do not fit in it.
+    /// `unsupported`: the global variables do not fit in the simulator's memory.
     GlobalsTooLarge { bytes: u64 },
     /// `compile`: a file that is run as a program has no `main`.
     NoMain { file: String },

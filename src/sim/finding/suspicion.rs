@@ -21,7 +21,7 @@ pub enum Suspicion {
         #[serde(skip)]
         declared: Span,
     },
-    /// A warning: a tree that halves a width that is no power of two never reads some elements.
+    /// A warning: a halving tree never reads some elements, since its width is not a power of two.
     TreeDropsElements { array: Subject, width: u64, dropped: Vec<u64> },
     /// A warning: every thread starts the same sequence of random numbers.
     OneRandomStream,

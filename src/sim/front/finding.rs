@@ -41,7 +41,7 @@ pub enum Cause {
     UndefinedVariable { name: String },
     /// `compile`: two files define one function or variable.
     MultipleDefinition { name: String },
-    /// `compile`: one file declares a function or a variable otherwise than another defines it.
+    /// `compile`: one file's declaration of a function or a variable does not match another's definition.
     LinkMismatch { name: String },
     /// `compile`: nvcc accepts this only with a flag that `learn nvcc` was not given.
     NeedsFlag { flag: String },
