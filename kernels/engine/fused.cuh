@@ -66,6 +66,13 @@ __device__ __forceinline__ void store(T* to, const float (&from)[N]) {
     }
 }
 
+// A column's value in the row of a table that an id names. 2^24 names no word, and gives zeros.
+__device__ __forceinline__ float look_up(const float* column, float id, float rows, float width) {
+    bool is_word = id >= 0.0f && id < rows;
+    float value = column[is_word ? (int)id * (int)width : 0];
+    return is_word ? value : id == 16777216.0f ? 0.0f : not_a_number();
+}
+
 enum Reduction { SUM, MAX, MIN };
 
 // The result of folding no values.

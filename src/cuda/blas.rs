@@ -1,6 +1,6 @@
 //! cuBLAS: matrix products and sums. Like Fortran, it stores a matrix column by column.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::c_void;
 use std::ptr::{from_ref, null_mut};
 
@@ -81,31 +81,47 @@ impl Gemm {
     }
 }
 
-/// One stream's cuBLAS. It has its own workspace, so it never allocates in a captured graph.
+/// One stream's cuBLAS. It has workspaces of its own, so a captured graph allocates nothing.
 pub struct Blas {
     gpu: &'static Gpu,
     cublas: &'static Cublas,
     handle: sys::cublasHandle_t,
     stream: CUstream,
-    workspace: Buffer,
+    workspaces: RefCell<Vec<Buffer>>,
+    /// The address of the one in use.
+    workspace: Cell<u64>,
     fused: OnceCell<Option<Fused>>,
 }
 
 impl Blas {
     pub(super) fn new(gpu: &'static Gpu, stream: CUstream) -> Result<Self> {
         let cublas = Cublas::load()?;
-        let workspace = Buffer::new(gpu, WORKSPACE_BYTES)?;
-        let mut handle = null_mut();
-        // SAFETY: the workspace lives as long as the handle.
-        unsafe {
-            (cublas.create)(&mut handle).or_fail("start")?;
-            let blas = Self { gpu, cublas, handle, stream, workspace, fused: OnceCell::new() };
-            // In this order: setting the stream forgets the workspace.
-            (cublas.set_stream)(handle, stream.cast()).or_fail("join a stream")?;
-            let workspace = blas.workspace.address() as *mut c_void;
-            (cublas.set_workspace)(handle, workspace, WORKSPACE_BYTES).or_fail("start")?;
-            Ok(blas)
+        let (mut handle, (workspaces, workspace, fused)) = (null_mut(), Default::default());
+        // SAFETY: the pointer is to a live handle.
+        unsafe { (cublas.create)(&mut handle) }.or_fail("start")?;
+        let blas = Self { gpu, cublas, handle, stream, workspaces, workspace, fused };
+        // SAFETY: both are alive. This comes first, since it forgets the workspace.
+        unsafe { (cublas.set_stream)(handle, stream.cast()) }.or_fail("join a stream")?;
+        blas.use_workspace(0).map(|()| blas)
+    }
+
+    /// Products that a graph may run at the same time must be given different numbers.
+    pub fn in_workspace<T>(&self, number: usize, work: impl FnOnce() -> T) -> Result<T> {
+        self.use_workspace(number)?;
+        let result = work();
+        self.use_workspace(0).map(|()| result)
+    }
+
+    fn use_workspace(&self, number: usize) -> Result<()> {
+        let mut all = self.workspaces.borrow_mut();
+        while all.len() <= number {
+            all.push(Buffer::new(self.gpu, WORKSPACE_BYTES)?);
         }
+        self.workspace.set(all[number].address());
+        let workspace = self.workspace.get() as *mut c_void;
+        // SAFETY: the workspace lives as long as the handle.
+        unsafe { (self.cublas.set_workspace)(self.handle, workspace, WORKSPACE_BYTES) }
+            .or_fail("take its workspace")
     }
 
     #[rustfmt::skip] // One matrix a line.
@@ -146,7 +162,7 @@ impl Blas {
     /// applies ReLU. Gives `None`, having done nothing, where cuBLASLt is absent or cannot.
     pub fn gemm_bias(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<Option<()>> {
         self.gpu.bind()?;
-        self.fused().map_or(Ok(None), |fused| fused.gemm(gemm, bias, relu))
+        self.fused().map_or(Ok(None), |fused| fused.gemm(gemm, bias, relu, self.workspace.get()))
     }
 
     /// Whether [`Self::gemm_bias`] would do this product.
@@ -156,7 +172,7 @@ impl Blas {
     }
 
     fn fused(&self) -> Option<&Fused> {
-        self.fused.get_or_init(|| Fused::new(self.stream, self.workspace.address()).ok()).as_ref()
+        self.fused.get_or_init(|| Fused::new(self.stream).ok()).as_ref()
     }
 
     /// `c = alpha * a + beta * b`, all `m` by `n`. With a transposed `a` and no `b`, a transpose.

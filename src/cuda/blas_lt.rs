@@ -25,7 +25,6 @@ pub struct Fused {
     lt: &'static CublasLt,
     handle: sys::cublasLtHandle_t,
     stream: CUstream,
-    workspace: u64,
     /// Choosing an algorithm costs more than a small product does. `None`: there is none.
     plans: RefCell<FxHashMap<Key, Option<Rc<Plan>>>>,
 }
@@ -48,12 +47,12 @@ struct Plan {
 }
 
 impl Fused {
-    pub fn new(stream: CUstream, workspace: u64) -> Result<Self> {
+    pub fn new(stream: CUstream) -> Result<Self> {
         let lt = CublasLt::load()?;
         let mut handle = null_mut();
         // SAFETY: the pointer is to a live handle.
         unsafe { (lt.create)(&mut handle) }.or_fail("start")?;
-        Ok(Self { lt, handle, stream, workspace, plans: RefCell::default() })
+        Ok(Self { lt, handle, stream, plans: RefCell::default() })
     }
 
     pub fn can_do(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<bool> {
@@ -75,7 +74,7 @@ impl Fused {
     }
 
     #[rustfmt::skip] // One matrix a line.
-    pub fn gemm(&self, gemm: &Gemm, bias: u64, relu: bool) -> Result<Option<()>> {
+    pub fn gemm(&self, gemm: &Gemm, bias: u64, relu: bool, workspace: u64) -> Result<Option<()>> {
         let Some(plan) = self.plan(gemm, bias, relu)? else { return Ok(None) };
         let Gemm { a, b, c, .. } = *gemm;
         plan.set(Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias)?;
@@ -88,7 +87,7 @@ impl Fused {
                 b.pointer(), b_layout, from_ref(&gemm.beta).cast(),
                 c.pointer(), c_layout,
                 c.pointer(), c_layout,
-                &plan.algorithm, self.workspace as *mut c_void, WORKSPACE_BYTES, self.stream.cast(),
+                &plan.algorithm, workspace as *mut c_void, WORKSPACE_BYTES, self.stream.cast(),
             )
         };
         status.or_fail("multiply matrices").map(Some)

@@ -6,7 +6,7 @@ use cudarc::driver::sys::{self, CUresult};
 
 use super::error::Status;
 use super::stream::pointers_to;
-use super::{Arg, Error, Function, Gpu, LaunchShape, Result, Stream};
+use super::{Arg, Function, Gpu, LaunchShape, Result, Stream};
 
 /// Captured work. The memory and modules that it uses must be there whenever it runs.
 pub struct Graph {
@@ -19,7 +19,8 @@ pub struct Graph {
 // SAFETY: the driver lets a graph move between threads.
 unsafe impl Send for Graph {}
 
-/// One launch within a graph.
+/// One piece of work within a graph.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Node {
     graph: sys::CUgraph,
     handle: sys::CUgraphNode,
@@ -33,8 +34,27 @@ impl Stream {
         unsafe { sys::cuStreamBeginCapture_v2(self.bound()?, mode) }.or_fail("start a graph")
     }
 
-    /// The node of the launch that has just been captured on this stream.
-    pub fn last_captured(&self) -> Result<Node> {
+    /// Lets the next work that is captured wait for just these nodes. So must all the graph's last
+    /// ones be named, before its capture ends.
+    pub fn capture_after(&self, nodes: &[Node]) -> Result<()> {
+        type Update =
+            unsafe extern "C" fn(sys::CUstream, *mut sys::CUgraphNode, usize, u32) -> CUresult;
+        const REPLACE: u32 = 1;
+        let (stream, mut nodes) =
+            (self.bound()?, Vec::from_iter(nodes.iter().map(|node| node.handle)));
+        // SAFETY: this is the function's signature. cudarc offers only its second version, which
+        // drivers before CUDA 12.3 lack.
+        unsafe {
+            match sys::culib().get::<Update>(b"cuStreamUpdateCaptureDependencies") {
+                Ok(update) => update(stream, nodes.as_mut_ptr(), nodes.len(), REPLACE),
+                Err(_) => CUresult::CUDA_ERROR_NOT_SUPPORTED,
+            }
+        }
+        .or_fail("order a graph")
+    }
+
+    /// The nodes that end the work which has just been captured.
+    pub fn last_captured(&self) -> Result<Vec<Node>> {
         type CaptureInfo = unsafe extern "C" fn(
             sys::CUstream,
             *mut sys::CUstreamCaptureStatus,
@@ -43,7 +63,6 @@ impl Stream {
             *mut *const sys::CUgraphNode,
             *mut usize,
         ) -> CUresult;
-        const ACTION: &str = "find a launch in a graph";
         let stream = self.bound()?;
         let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
         let (mut graph, mut last, mut count) = (null_mut(), null(), 0);
@@ -56,12 +75,8 @@ impl Stream {
                 }
                 Err(_) => CUresult::CUDA_ERROR_NOT_SUPPORTED,
             }
-            .or_fail(ACTION)?;
-            if count != 1 {
-                let code = CUresult::CUDA_ERROR_ILLEGAL_STATE;
-                return Err(Error::Driver { action: ACTION.into(), code });
-            }
-            Ok(Node { graph, handle: *last })
+            .or_fail("find a launch in a graph")?;
+            Ok((0..count).map(|k| Node { graph, handle: *last.add(k) }).collect())
         }
     }
 

@@ -116,13 +116,6 @@ impl Stream {
         // SAFETY: both are alive.
         unsafe { sys::cuEventRecord(event.handle, self.bound()?) }.or_fail("record an event")
     }
-
-    /// Holds back this stream's later work until the event has happened. The host does not wait.
-    pub fn wait(&self, event: &Event) -> Result<()> {
-        // SAFETY: both are alive.
-        unsafe { sys::cuStreamWaitEvent(self.bound()?, event.handle, 0) }
-            .or_fail("join two streams")
-    }
 }
 
 /// A kernel's arguments, as the driver takes them.

@@ -76,7 +76,7 @@ fn a_graph_takes_new_arguments_while_it_runs() -> Result<()> {
     stream.launch(&kernel, shape, &args(1000))?;
     let mut graph = stream.end_capture()?;
     for amount in 1..=100 {
-        graph.update(&node, &kernel, shape, &args(amount))?;
+        graph.update(&node[0], &kernel, shape, &args(amount))?;
         graph.launch(&stream)?;
     }
     assert_eq!(download(&stream, &x)?, [105_050.0]);

@@ -120,8 +120,7 @@ impl Optimizer {
     /// Moves each parameter that has a gradient.
     pub fn step(&self, parameters: &[Tensor]) -> Result<()> {
         self.stepped.replace(parameters.to_vec());
-        self.advance(parameters, None)?;
-        self.apply(parameters, 0.0, 1.0)
+        self.update(parameters, None, 0.0, 1.0)
     }
 
     /// The parameters that the last step was given.
@@ -129,22 +128,22 @@ impl Optimizer {
         self.stepped.borrow().clone()
     }
 
-    /// The first half of a step, which needs to know only which parameters have a gradient.
-    /// `factor` scales the learning rate.
-    pub(super) fn advance(&self, parameters: &[Tensor], factor: Option<&Tensor>) -> Result<()> {
-        if self.is_own() {
-            return Ok(());
-        }
-        let moving = parameters.iter().filter(|parameter| parameter.has_grad());
-        let controls = moving.map(|parameter| Ok(self.state(parameter)?.controls));
-        update::advance(&controls.collect::<Result<Vec<_>>>()?, self.settings(), factor)
-    }
-
-    /// The second half. A `clip` above 0 limits the length of all the gradients together.
-    /// `factor` is the first half's, as a number.
-    pub(super) fn apply(&self, parameters: &[Tensor], clip: f32, factor: f32) -> Result<()> {
+    /// `factor` scales the learning rate, and `rate` holds it on the device. A `clip` above 0 limits
+    /// the length of all the gradients together.
+    pub(super) fn update(
+        &self,
+        parameters: &[Tensor],
+        rate: Option<&Tensor>,
+        clip: f32,
+        factor: f32,
+    ) -> Result<()> {
         match &self.method {
-            Method::BuiltIn(rule) => self.apply_built_in(*rule, parameters, clip),
+            Method::BuiltIn(rule) => {
+                let moving = parameters.iter().filter(|parameter| parameter.has_grad());
+                let controls = moving.map(|parameter| Ok(self.state(parameter)?.controls));
+                update::advance(&controls.collect::<Result<Vec<_>>>()?, self.settings(), rate)?;
+                self.apply_built_in(*rule, parameters, clip)
+            }
             Method::Own(rule) => no_grad(|| self.apply_own(&**rule, parameters, clip, factor)),
         }
     }

@@ -132,8 +132,7 @@ fn clipping_limits_the_whole_gradient() -> Result<()> {
     let weights = (0..36).map(|_| Tensor::zeros(&[1])?.param()).collect::<Result<Vec<_>>>()?;
     Tensor::cat(&weights, 0)?.affine(2.0, 0.0)?.sum()?.backward()?;
     let optimizer = Optimizer::new(Rule::Sgd, 1.0);
-    optimizer.advance(&weights, None)?;
-    optimizer.apply(&weights, 3.0, 1.0)?;
+    optimizer.update(&weights, None, 3.0, 1.0)?;
     assert_close(&Tensor::cat(&weights, 0)?.to_vec()?, &[-0.5; 36], 1e-5);
     Ok(())
 }

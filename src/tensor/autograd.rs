@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
@@ -14,7 +14,11 @@ use rustc_hash::FxHashSet;
 use super::fusion::{self, Spares};
 use super::layout::Layout;
 use super::slices::{self, Slice};
+use super::storage::Storage;
 use super::{Device, Tensor};
+
+/// A graph keeps the values between its operations, for its picture, only up to this many each.
+const MOST_KEPT: usize = if cfg!(test) { 16 } else { 1 << 16 };
 
 type Backward = Box<dyn Fn(&Tensor, &mut Gradients) -> Result<()>>;
 
@@ -22,8 +26,9 @@ pub struct Node {
     /// Rises with time, so a node's is above those of all its inputs.
     id: u64,
     operation: String,
+    /// Without their values, if those are large: `backward` holds the ones that it needs.
     inputs: Spares,
-    input_versions: Vec<u64>,
+    input_versions: Vec<(Weak<Storage>, u64)>,
     /// `None` for a parameter, where gradients end.
     backward: Option<Backward>,
     frozen: Cell<bool>,
@@ -80,12 +85,25 @@ pub fn noting_parameters<T>(work: impl FnOnce() -> T) -> (T, Vec<Tensor>) {
 }
 
 impl Node {
-    fn new(operation: &str, inputs: &[&Tensor], backward: Option<Backward>) -> Rc<Self> {
+    fn new(
+        operation: &str,
+        output: &Tensor,
+        inputs: &[&Tensor],
+        backward: Option<Backward>,
+    ) -> Rc<Self> {
+        let kept = |&input: &&Tensor| {
+            let is_passing = input.node.is_some() && !input.is_param();
+            match is_passing && input.numel() > MOST_KEPT && !input.shares_memory_with(output) {
+                true => Tensor { storage: Storage::hollow(), ..input.clone() },
+                false => input.clone(),
+            }
+        };
+        let version = |input: &&Tensor| (Rc::downgrade(&input.storage), input.storage.version());
         Rc::new(Self {
             id: NEXT_ID.replace(NEXT_ID.get() + 1),
             operation: operation.to_owned(),
-            inputs: Spares::new(inputs.iter().copied().cloned().collect()),
-            input_versions: inputs.iter().map(|input| input.storage.version()).collect(),
+            inputs: Spares::new(inputs.iter().map(kept).collect()),
+            input_versions: inputs.iter().map(version).collect(),
             backward,
             frozen: Cell::new(false),
             grad: RefCell::default(),
@@ -96,7 +114,8 @@ impl Node {
     }
 
     fn inputs_are_unchanged(&self) -> bool {
-        self.inputs.iter().map(|input| input.storage.version()).eq(self.input_versions.clone())
+        let mut inputs = self.input_versions.iter();
+        inputs.all(|(storage, then)| storage.upgrade().is_none_or(|now| now.version() == *then))
     }
 }
 
@@ -157,9 +176,6 @@ impl Gradients<'_> {
     }
 
     /// Gives an input its gradient. `gradient` is called only if that is wanted.
-    ///
-    /// Nothing waits for a parameter's gradient but the optimizer, so on a GPU its `gradient` may
-    /// run beside the rest of the backward pass: it must write only to tensors that it makes.
     pub fn give(&mut self, input: usize, gradient: impl FnOnce() -> Result<Tensor>) -> Result<()> {
         let Some((tensor, node)) = self.receiver(input) else { return Ok(()) };
         let checked = || {
@@ -173,7 +189,7 @@ impl Gradients<'_> {
             gradient.cast(tensor.dtype)
         };
         if node.backward.is_none() {
-            aside(&node, || tensor.accumulate(&node, checked()?))?;
+            tensor.accumulate(&node, checked()?)?;
             // Sums that are still waiting have now been passed over by a kernel.
             let has_waited =
                 node.grad.borrow().as_ref().is_some_and(|grad| grad.storage.is_pending());
@@ -216,11 +232,9 @@ impl Gradients<'_> {
         gradient: impl FnOnce() -> Result<RowGradient>,
     ) -> Result<()> {
         match self.receiver(input) {
-            Some((_, node)) if node.backward.is_none() => aside(&node, || {
-                let gradient = gradient()?;
-                node.row_grads.borrow_mut().push(gradient);
-                Ok(())
-            }),
+            Some((_, node)) if node.backward.is_none() => {
+                gradient().map(|gradient| node.row_grads.borrow_mut().push(gradient))
+            }
             Some((table, _)) => self.give(input, || gradient()?.spread(table.shape()[0])),
             None => Ok(()),
         }
@@ -232,18 +246,13 @@ impl Gradients<'_> {
     }
 }
 
-/// All the work for one parameter goes to one branch, which keeps it in order.
-fn aside(parameter: &Node, work: impl FnOnce() -> Result<()>) -> Result<()> {
-    Device::current().aside(parameter.id as usize, work)
-}
-
 impl Tensor {
     /// A parameter with these values: a tensor that collects a gradient.
     pub fn param(&self) -> Result<Self> {
         // Only floats can follow a gradient, so whole numbers become `f32`.
         self.ensure_real()?;
         let values = self.copied_into(Self::empty_like_as(self, self.dtype.with_fractions())?)?;
-        Ok(Self { node: Some(Node::new("param", &[], None)), ..values })
+        Ok(Self { node: Some(Node::new("param", &values, &[], None)), ..values })
     }
 
     /// The same values, outside the graph.
@@ -284,7 +293,8 @@ impl Tensor {
             NOTED.with_borrow_mut(|noted| noted.as_mut().map(|all| all.push(parameter.clone())));
         }
         let is_tracked = self.dtype.is_float() && Self::tracks(inputs);
-        self.node = is_tracked.then(|| Node::new(operation, inputs, Some(Box::new(backward))));
+        self.node =
+            is_tracked.then(|| Node::new(operation, &self, inputs, Some(Box::new(backward))));
         self
     }
 
@@ -293,7 +303,7 @@ impl Tensor {
         self.node.as_ref().map(|node| node.id)
     }
 
-    /// The operation that made this tensor, and its inputs.
+    /// The operation that made this tensor, and its inputs. Large ones may lack their values.
     pub fn origin(&self) -> Option<(&str, &[Self])> {
         self.node.as_ref().map(|node| (node.operation.as_str(), &node.inputs[..]))
     }
@@ -419,7 +429,7 @@ impl Tensor {
 
     /// A parameter's gradient is laid out like the parameter, and shares memory with nothing.
     fn accumulate(&self, node: &Node, gradient: Self) -> Result<()> {
-        let waits = fusion::let_wait(&gradient, node.id as usize);
+        let waits = fusion::let_wait(&gradient);
         let total = match node.grad.take() {
             Some(earlier) => earlier.add(&gradient)?,
             None => gradient,

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Result, bail};
 
 use super::fusion;
-use super::gpu::{Accelerator, Side};
+use super::gpu::Accelerator;
 
 /// A device as the learner names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,21 +100,6 @@ impl Device {
     pub fn release_idle_memory() {
         if let Some(Self::Cuda(gpu)) = CARD.with_borrow(Clone::clone) {
             gpu.release_idle();
-        }
-    }
-
-    /// See [`Accelerator::aside`]. The CPU has no branches.
-    pub fn aside<T>(&self, branch: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        match self {
-            Self::Cpu => work(),
-            Self::Cuda(gpu) => gpu.aside(branch, work),
-        }
-    }
-
-    pub(super) fn side(&self) -> Option<Side> {
-        match self {
-            Self::Cpu => None,
-            Self::Cuda(gpu) => gpu.side(),
         }
     }
 

@@ -10,7 +10,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::Device;
 use super::cpu::HostBuffer;
 use super::fusion::{self, Recipe};
-use super::gpu::{Accelerator, Block, Side};
+use super::gpu::{Accelerator, Block};
 use super::unset::Gaps;
 
 /// Lengths and positions here count bytes.
@@ -21,8 +21,6 @@ pub struct Storage {
     version: Cell<u64>,
     pub unset: RefCell<Gaps>,
     pub marks: Cell<u64>,
-    /// The side branch that made its memory, for which a reader on any other must wait.
-    side: Cell<Option<Side>>,
     /// Storages whose recipes read this one, or once did.
     pub readers: RefCell<Vec<Weak<Self>>>,
     /// How many of its holders are [`fusion::Spares`].
@@ -40,22 +38,27 @@ enum Memory {
 impl Storage {
     /// Room for `len` bytes on the current device. They start as whatever was there.
     pub fn new(len: usize) -> Result<Rc<Self>> {
-        let (memory, side) = match Device::current() {
-            Device::Cpu => (Memory::Host(HostBuffer::new(len.div_ceil(4))?), None),
-            Device::Cuda(gpu) => (Memory::Device(gpu.clone(), gpu.allocate(len)?), gpu.side()),
+        let memory = match Device::current() {
+            Device::Cpu => Memory::Host(HostBuffer::new(len.div_ceil(4))?),
+            Device::Cuda(gpu) => Memory::Device(gpu.clone(), gpu.allocate(len)?),
         };
-        Ok(Self::holding(len, memory, side))
+        Ok(Self::holding(len, memory))
+    }
+
+    /// No bytes at all, for a tensor of which only the shape and the place in a graph matter.
+    pub fn hollow() -> Rc<Self> {
+        Self::holding(0, Memory::Host(HostBuffer::default()))
     }
 
     /// Bytes that are worked out when they are first asked for.
     pub fn pending(len: usize, recipe: Rc<Recipe>) -> Rc<Self> {
-        Self::holding(len, Memory::Pending(recipe), None)
+        Self::holding(len, Memory::Pending(recipe))
     }
 
-    fn holding(len: usize, memory: Memory, side: Option<Side>) -> Rc<Self> {
+    fn holding(len: usize, memory: Memory) -> Rc<Self> {
         let (version, unset, marks, readers, spares, narrowed) = Default::default();
-        let (memory, side) = (RefCell::new(memory), Cell::new(side));
-        Rc::new(Self { len, memory, version, unset, marks, side, readers, spares, narrowed })
+        let memory = RefCell::new(memory);
+        Rc::new(Self { len, memory, version, unset, marks, readers, spares, narrowed })
     }
 
     pub fn recipe(&self) -> Option<Rc<Recipe>> {
@@ -76,7 +79,6 @@ impl Storage {
     /// Takes, in place of its recipe, the memory that the result was computed into.
     pub fn take_over(&self, result: &Self) {
         self.memory.swap(&result.memory);
-        self.side.set(result.side.get());
     }
 
     /// A copy of all the bytes, on the device where they are.
@@ -110,18 +112,9 @@ impl Storage {
         self.version.set(self.version.get() + 1);
     }
 
-    /// Makes sure that the bytes exist, and that the current branch may use them.
-    fn catch_up(self: &Rc<Self>) -> Result<()> {
-        fusion::compute(self)?;
-        match (self.side.get(), &*self.memory.borrow()) {
-            (Some(side), Memory::Device(gpu, _)) => gpu.wait_for(side),
-            _ => Ok(()),
-        }
-    }
-
     /// A copy of some of the bytes, from wherever they are, as values of their type.
     pub fn read<T: Pod>(self: &Rc<Self>, span: Range<usize>) -> Result<Vec<T>> {
-        self.catch_up()?;
+        fusion::compute(self)?;
         if let Memory::Device(gpu, block) = &*self.memory.borrow() {
             let mut values = vec![T::zeroed(); span.len() / size_of::<T>()];
             gpu.download(block, span.start, cast_slice_mut(&mut values))?;
@@ -133,7 +126,6 @@ impl Storage {
     /// Replaces all of the bytes, wherever they are.
     pub fn write(self: &Rc<Self>, bytes: &[u8]) -> Result<()> {
         fusion::prepare_to_change(self)?;
-        self.catch_up()?;
         if let Memory::Device(gpu, block) = &*self.memory.borrow() {
             return gpu.upload(block, bytes);
         }
@@ -160,7 +152,7 @@ impl Storage {
 
     /// The bytes' block on `gpu`. See [`fusion::prepare_to_change`] before writing to it.
     pub fn block(self: &Rc<Self>, gpu: &Rc<Accelerator>) -> Result<Rc<Block>> {
-        self.catch_up()?;
+        fusion::compute(self)?;
         if let Memory::Device(owner, block) = &*self.memory.borrow()
             && Rc::ptr_eq(owner, gpu)
         {
@@ -175,7 +167,7 @@ impl Storage {
     }
 
     fn move_to_host(self: &Rc<Self>) -> Result<()> {
-        self.catch_up()?;
+        fusion::compute(self)?;
         let buffer = match &*self.memory.borrow() {
             Memory::Device(gpu, block) => {
                 let mut buffer = HostBuffer::new(self.len.div_ceil(4))?;
@@ -185,7 +177,6 @@ impl Storage {
             _ => return Ok(()),
         };
         self.memory.replace(Memory::Host(buffer));
-        self.side.set(None);
         Ok(())
     }
 }

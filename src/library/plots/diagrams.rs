@@ -119,12 +119,14 @@ fn describe(label: &str, tensor: &Tensor) -> Result<String> {
         if is_plain { (rounded + 0.0).to_string() } else { format!("{value:.2e}") }
             .replace('-', "−")
     };
+    if label == "value" && tensor.numel() > FEW_ELEMENTS {
+        return Ok(format!("shape {:?}", tensor.shape()));
+    }
     let values = tensor.to_vec()?;
     Ok(match values.len() {
         ..=FEW_ELEMENTS => {
             format!("{label} {}", values.into_iter().map(short).collect::<Vec<_>>().join(", "))
         }
-        _ if label == "value" => format!("shape {:?}", tensor.shape()),
         _ => format!(
             "{label} norm {}",
             short(values.iter().map(|value| value * value).sum::<f32>().sqrt())

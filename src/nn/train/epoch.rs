@@ -66,19 +66,11 @@ impl Step<'_> {
         self.narrowed
             .replace(parameters.iter().filter(|own| own.was_narrowed()).cloned().collect());
 
-        // On a GPU the weights' gradients go to side branches, and the counting overlaps them.
-        let backward = || {
-            // Without its graph, nothing is left that reads what the rest of the step changes.
-            let loss = loss.backward_to_parameters()?;
+        // Without its graph, nothing is left that reads what the rest of the step changes.
+        let result = loss.backward_to_parameters().and_then(|loss| {
             clock.tick(&loss, shape.rows, factor)?;
-            plan.optimizer.advance(&parameters, Some(&clock.rate))
-        };
-        let result = match Device::current() {
-            Device::Cpu => backward(),
-            Device::Cuda(gpu) => gpu.branching(backward),
-        };
-        let result =
-            result.and_then(|()| plan.optimizer.apply(&parameters, plan.clip, planned * factor));
+            plan.optimizer.update(&parameters, Some(&clock.rate), plan.clip, planned * factor)
+        });
         parameters.iter().for_each(Tensor::zero_grad);
         result
     }

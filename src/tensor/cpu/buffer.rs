@@ -27,6 +27,7 @@ thread_local! {
     static POOL: RefCell<Pool> = RefCell::default();
 }
 
+#[derive(Default)]
 pub struct HostBuffer {
     lines: Vec<Line>,
     len: usize,
@@ -66,7 +67,7 @@ impl Drop for HostBuffer {
     fn drop(&mut self) {
         let lines = std::mem::take(&mut self.lines);
         let bytes = size_of_val(&lines[..]);
-        if bytes > POOL_BYTES / 2 {
+        if bytes == 0 || bytes > POOL_BYTES / 2 {
             return;
         }
         // While the thread is ending there is no pool, and the memory is simply freed.

@@ -220,6 +220,14 @@ impl Writer<'_> {
         if terms.is_empty() { "0".into() } else { terms.join(" + ") }
     }
 
+    /// The same for value `j` of the current run.
+    fn exact_position(&self, place: usize) -> String {
+        match self.body.moves_along_row(place) {
+            true => format!("{} + j * {}", self.position(place), self.spacing(place)),
+            false => self.position(place),
+        }
+    }
+
     /// How far apart neighbouring columns are at a place.
     fn spacing(&self, place: usize) -> String {
         match self.body.places[place][0] {
@@ -432,11 +440,11 @@ impl Writer<'_> {
             Step::Random { place, step, .. } => {
                 let step =
                     step.map(|step| format!(" + (u64){}", self.name(step))).unwrap_or_default();
-                let along = match self.varies[k] {
-                    true => format!(" + j * {}", self.spacing(place)),
-                    false => String::new(),
-                };
-                format!("uniform(key{k}{step}, first{k} + {}{along})", self.position(place))
+                format!("uniform(key{k}{step}, first{k} + {})", self.exact_position(place))
+            }
+            Step::Lookup { read, id, shape: [rows, width] } => {
+                let column = self.exact_position(self.body.reads[read].place);
+                format!("look_up(in{read} + ({column}), {}, v{rows}, v{width})", self.name(id))
             }
             Step::Unary { formula, of, .. } => (formula.replace("$x", &self.name(of)))
                 .replace("$a", &format!("a{k}"))

@@ -24,6 +24,7 @@ mod tests;
 mod tiling;
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -34,10 +35,10 @@ pub(super) use pending::{
 pub(super) use recipe::{Op, Recipe};
 
 use super::layout::Layout;
+use super::storage::Storage;
 use super::{DType, Device, Reduction, Tensor};
 use axes::Axes;
 use group::Group;
-use pending::Rider;
 use recipe::Array;
 
 /// On the CPU, fewer values than this are done before a loop could be planned. Tests have few.
@@ -200,10 +201,7 @@ pub(super) fn column_sums<const N: usize>(matrices: [Tensor; N]) -> Result<[Tens
         let is_alike = |sum: &&Tensor| {
             sum.storage.recipe().is_some_and(|own| pending::matrix_of(&own).is_some())
         };
-        let riders = sums[1..]
-            .iter()
-            .filter(is_alike)
-            .map(|sum| Rider { storage: sum.storage.clone(), branch: None });
+        let riders = sums[1..].iter().filter(is_alike).map(|sum| sum.storage.clone());
         Group::compute(&sums[0].storage, &recipe, Some(riders.collect()))?;
     }
     sums.iter().try_for_each(|sum| compute(&sum.storage))?;
@@ -221,6 +219,25 @@ impl Tensor {
     /// that have yet to read it then still see what it holds now.
     pub fn prepare_to_change(&self) -> Result<()> {
         prepare_to_change(&self.storage)
+    }
+
+    /// These values outside the graph, only to be read. If they wait to be copied back into the order
+    /// that they were to be copied out of, as after `cat`, this is where they started.
+    pub(super) fn without_detours(&self) -> Self {
+        let copy = |storage: &Storage| {
+            let is_plain = |own: &Rc<Recipe>| own.dtype == own.inputs[0].dtype;
+            storage.recipe().filter(|own| matches!(own.op, Op::Copy) && is_plain(own))
+        };
+        let start = || {
+            let back = copy(&self.storage)?;
+            let there = copy(&back.inputs[0].storage)?;
+            let (start, is_own) = (&there.inputs[0], &there.has_own_input);
+            is_own.set(is_own.get() || Rc::strong_count(&start.storage) == 1);
+            let path = back.axes.path(&back.inputs[0].access, &there.axes).ok()?;
+            let start = Array { access: path.carry(&start.access), ..start.clone() };
+            (is_own.get() && back.mirrors(&start)).then(|| start.view(self.layout))
+        };
+        start().unwrap_or_else(|| self.detach())
     }
 
     /// The same view of the bf16 values that this tensor is waiting to be widened from, if it is.

@@ -386,6 +386,7 @@ impl Machine<'_> {
                         },
                     );
                 }
+                Action::Compute(Step::Lookup { .. }) => unreachable!("only a GPU's lookups wait"),
                 Action::Compute(Step::Unary { function, of, .. }) => {
                     self.functions[function].on_slice(out, value(of))
                 }

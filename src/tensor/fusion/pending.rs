@@ -13,7 +13,7 @@ use super::group::Group;
 use super::products;
 use super::recipe::{Array, Op, Recipe};
 use crate::tensor::storage::Storage;
-use crate::tensor::{DType, Device, Tensor};
+use crate::tensor::{DType, Tensor};
 
 /// A reduction or a product may be tiny beside what it reads. Only the latest few stay pending.
 const MOST_SHRINKING: usize = 64;
@@ -28,16 +28,11 @@ const COSTLY_DEPTH: usize = 12;
 thread_local! {
     static ALL: RefCell<Vec<Weak<Storage>>> = RefCell::default();
     static SHRINKING: RefCell<VecDeque<Weak<Storage>>> = RefCell::default();
-    static WAITING: RefCell<Vec<(Weak<Storage>, usize)>> = RefCell::default();
+    static WAITING: RefCell<Vec<Weak<Storage>>> = RefCell::default();
 }
 
-/// A column sum that waits for a kernel over the same values, and the side branch that is its own.
-#[derive(Clone)]
-pub struct Rider {
-    pub storage: Rc<Storage>,
-    /// `None` if the result is needed at once.
-    pub branch: Option<usize>,
-}
+/// A column sum that waits for a kernel over the same values.
+pub type Rider = Rc<Storage>;
 
 /// Tensors that are kept only in case someone looks at them. That is no reason to store their values.
 pub struct Spares(Vec<Tensor>);
@@ -119,14 +114,9 @@ fn overdue(recent: &mut VecDeque<Weak<Storage>>, allowed: usize) -> Option<Weak<
 /// Gives a storage its values, if it has only a recipe.
 pub fn compute(storage: &Rc<Storage>) -> Result<()> {
     let Some(recipe) = storage.recipe() else { return Ok(()) };
-    let run = || match products::compute(storage, &recipe)? {
+    recipe.device.scope(|| match products::compute(storage, &recipe)? {
         true => Ok(()),
         false => Group::compute(storage, &recipe, None),
-    };
-    recipe.device.scope(|| match &recipe.device {
-        // What the main branch asked for, it will need: it should not have to wait for a side one.
-        Device::Cuda(gpu) if recipe.side.is_none() => gpu.on_main_branch(run),
-        _ => run(),
     })
 }
 
@@ -168,10 +158,10 @@ pub fn prepare_to_change(storage: &Rc<Storage>) -> Result<()> {
 }
 
 /// If this is a pending sum of a matrix's rows, lets it wait for a kernel to take it along.
-pub fn let_wait(sum: &Tensor, branch: usize) -> bool {
+pub fn let_wait(sum: &Tensor) -> bool {
     let waits = sum.storage.recipe().is_some_and(|recipe| matrix_of(&recipe).is_some());
     if waits {
-        WAITING.with_borrow_mut(|waiting| waiting.push((Rc::downgrade(&sum.storage), branch)));
+        WAITING.with_borrow_mut(|waiting| waiting.push(Rc::downgrade(&sum.storage)));
     }
     waits
 }
@@ -199,14 +189,14 @@ pub fn matrix_of(recipe: &Recipe) -> Option<[usize; 2]> {
 }
 
 /// Takes the waiting sums that `fits` accepts.
-pub fn take_riders(mut fits: impl FnMut(&Rc<Storage>, &Recipe) -> bool) -> Vec<Rider> {
+pub fn take_riders(mut fits: impl FnMut(&Rider, &Recipe) -> bool) -> Vec<Rider> {
     let mut riders = Vec::new();
     WAITING.with_borrow_mut(|waiting| {
-        waiting.retain(|(storage, branch)| {
+        waiting.retain(|storage| {
             let Some((storage, recipe)) = with_recipe(storage) else { return false };
             let is_taken = fits(&storage, &recipe);
-            let is_new = !riders.iter().any(|rider: &Rider| Rc::ptr_eq(&rider.storage, &storage));
-            riders.extend((is_taken && is_new).then_some(Rider { storage, branch: Some(*branch) }));
+            let is_new = !riders.iter().any(|rider| Rc::ptr_eq(rider, &storage));
+            riders.extend((is_taken && is_new).then_some(storage));
             !is_taken
         });
     });
@@ -215,35 +205,28 @@ pub fn take_riders(mut fits: impl FnMut(&Rc<Storage>, &Recipe) -> bool) -> Vec<R
 
 /// Computes the sums that no kernel has taken along.
 pub fn compute_waiting() -> Result<()> {
-    while let Some((sum, branch)) = WAITING.with_borrow_mut(Vec::pop) {
-        if let Some((sum, recipe)) = with_recipe(&sum) {
-            recipe.device.aside(branch, || compute(&sum))?;
-        }
+    while let Some(sum) = WAITING.with_borrow_mut(Vec::pop) {
+        sum.upgrade().map_or(Ok(()), |sum| compute(&sum))?;
     }
     Ok(())
 }
 
 /// Finishes column reductions, of which a kernel has left `parts` rows of partial results each.
 pub fn finish_columns(partial: Vec<(Rider, Rc<Storage>)>, parts: usize) -> Result<()> {
-    let Some((first, _)) = partial.first() else { return Ok(()) };
-    let finish = || {
-        for (Rider { storage, .. }, rows) in &partial {
-            let Some(Op::Reduce { how, .. }) = storage.recipe().map(|recipe| recipe.op.clone())
-            else {
-                continue;
-            };
-            let (mut axes, columns) = (Axes::default(), (storage.len() / 4) as u32);
-            axes.insert(0, columns, &mut []);
-            let access: Access = axes.numbering(axes.all(), 1);
-            let input = Array { storage: rows.clone(), dtype: DType::F32, access };
-            let op = Op::Reduce { how, length: parts as u32, stride: columns };
-            storage.set_recipe(Recipe::new(op, DType::F32, axes, vec![input])?);
-        }
-        let others = partial[1..].iter().map(|(rider, _)| rider.clone()).collect();
-        match first.storage.recipe() {
-            Some(recipe) => Group::compute(&first.storage, &recipe, Some(others)),
-            None => Ok(()),
-        }
-    };
-    first.branch.map_or_else(finish, |branch| Device::current().aside(branch, finish))
+    for (sum, rows) in &partial {
+        let Some(Op::Reduce { how, .. }) = sum.recipe().map(|recipe| recipe.op.clone()) else {
+            continue;
+        };
+        let (mut axes, columns) = (Axes::default(), (sum.len() / 4) as u32);
+        axes.insert(0, columns, &mut []);
+        let access: Access = axes.numbering(axes.all(), 1);
+        let input = Array { storage: rows.clone(), dtype: DType::F32, access };
+        let op = Op::Reduce { how, length: parts as u32, stride: columns };
+        sum.set_recipe(Recipe::new(op, DType::F32, axes, vec![input])?);
+    }
+    let mut sums = partial.into_iter().map(|(sum, _)| sum);
+    match sums.next().and_then(|first| Some((first.recipe()?, first))) {
+        Some((recipe, first)) => Group::compute(&first, &recipe, Some(sums.collect())),
+        None => Ok(()),
+    }
 }

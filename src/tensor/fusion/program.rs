@@ -23,6 +23,12 @@ pub enum Step {
         place: usize,
         step: Option<usize>,
     },
+    /// Of one of [`Body::reads`], moved down to the row that an id names. It has the table's `shape`.
+    Lookup {
+        read: usize,
+        id: usize,
+        shape: [usize; 2],
+    },
     /// One of [`Program::functions`]. Its formula tells all about it but its settings.
     Unary {
         function: usize,
@@ -42,6 +48,9 @@ impl Step {
         match self {
             Self::Load(_) | Self::Number(_) => self,
             Self::Random { draw, place, step } => Self::Random { draw, place, step: step.map(new) },
+            Self::Lookup { read, id, shape } => {
+                Self::Lookup { read, id: new(id), shape: shape.map(new) }
+            }
             Self::Unary { function, formula, of } => Self::Unary { function, formula, of: new(of) },
             Self::Binary(function, a, b) => Self::Binary(function, new(a), new(b)),
             Self::Choose(mask, yes, no) => Self::Choose(new(mask), new(yes), new(no)),
@@ -142,6 +151,15 @@ impl Draft {
         self.push(Step::Random { draw, place, step })
     }
 
+    /// `first_row` is a load.
+    pub fn lookup(&mut self, id: usize, first_row: usize, shape: [u32; 2]) -> usize {
+        let Step::Load(read) = self.0.body.steps[first_row] else {
+            unreachable!("a table is in memory before it is looked into")
+        };
+        let shape = shape.map(|size| self.number(size as f32));
+        self.push(Step::Lookup { read, id, shape })
+    }
+
     pub fn unary(&mut self, function: Unary, of: usize) -> usize {
         self.0.functions.push(function);
         let formula = function.formula();
@@ -206,6 +224,9 @@ impl Body {
             varies.push(match step {
                 Step::Load(read) => self.moves_along_row(self.reads[read].place),
                 Step::Random { place, .. } => self.moves_along_row(place),
+                Step::Lookup { read, id, .. } => {
+                    varies[id] || self.moves_along_row(self.reads[read].place)
+                }
                 Step::Fold(..) => false,
                 _ => step.operands().any(|operand| varies[operand]),
             });
@@ -252,6 +273,7 @@ impl Program {
             Step::Random { .. } => Some("rand"),
             Step::Unary { function, .. } => Some(self.functions[function].name()),
             Step::Binary(function, ..) => Some(function.name()),
+            Step::Lookup { .. } => Some("embedding"),
             Step::Choose(..) => Some("where"),
             Step::Fold(how, _) => Some(how.name()),
             Step::Load(_) | Step::Number(_) | Step::Round(..) => None,

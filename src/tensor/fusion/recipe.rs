@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::axes::{Access, Axes};
 use super::pending;
-use crate::tensor::gpu::Side;
 use crate::tensor::layout::Layout;
 use crate::tensor::storage::Storage;
 use crate::tensor::{Binary, DType, Device, Reduction, Tensor, Unary};
@@ -25,6 +24,8 @@ pub enum Op {
     Fill(f32),
     /// The uniform numbers of a key. Within training, the one input is the step's number.
     Random(u64),
+    /// Takes ids, and the first row of a table of this shape, which is in memory. Only on a GPU.
+    Lookup([u32; 2]),
     /// The same values in the recipe's own layout and type.
     Copy,
     Unary(Unary),
@@ -60,8 +61,6 @@ pub struct Recipe {
     pub op: Op,
     pub dtype: DType,
     pub device: Device,
-    /// The side branch that it was written on.
-    pub side: Option<Side>,
     /// Those of the result, in the order of its memory.
     pub axes: Axes,
     pub inputs: Vec<Array>,
@@ -73,6 +72,8 @@ pub struct Recipe {
     sources: Rc<[Source]>,
     /// Whether a kernel has worked it out on the way to something else.
     pub was_inlined: Cell<bool>,
+    /// Set once it is known that no script can reach its first input, and so none can change it.
+    pub has_own_input: Cell<bool>,
 }
 
 impl Array {
@@ -104,8 +105,19 @@ impl Recipe {
         };
         let version = |k: usize| inputs.get(k).map_or(0, |input| input.storage.version());
         let (versions, device) = (std::array::from_fn(version), Device::current());
-        let (side, was_inlined) = (device.side(), Cell::new(false));
-        Ok(Self { op, dtype, device, side, axes, inputs, versions, depth, sources, was_inlined })
+        let (was_inlined, has_own_input) = Default::default();
+        Ok(Self {
+            op,
+            dtype,
+            device,
+            axes,
+            inputs,
+            versions,
+            depth,
+            sources,
+            was_inlined,
+            has_own_input,
+        })
     }
 
     pub fn count(&self) -> usize {

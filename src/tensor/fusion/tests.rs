@@ -4,6 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::{fused, unfused};
+use crate::tensor::sequence::RowUpdate;
 use crate::tensor::testing::{assert_close, on_every_device, on_every_launcher};
 use crate::tensor::{
     Binary, DType, Device, Reduction, Tensor, Unary, manual_seed, no_grad, profile,
@@ -22,7 +23,7 @@ on_every_device!(
     a_tie_is_found_again_in_the_gradient,
     a_pending_result_can_change_device,
 );
-on_every_launcher!(a_product_takes_over_its_bias_and_relu, branches_wait_for_what_they_read);
+on_every_launcher!(a_product_takes_over_its_bias_and_relu);
 
 const UNARY: [Unary; 15] = [
     Unary::Affine(0.7, -0.3),
@@ -114,6 +115,11 @@ impl Graph {
                     true => x.linear(&weight, Some(&bias), self.random.bool())?,
                     false => x.matmul(&weight.t()?)?.add(&bias)?.relu()?,
                 }
+            }
+            18 if x.rank() == 2 && x.numel() < 300 && self.random.bool() => {
+                let ids =
+                    Tensor::randint(0, x.shape()[0] as i64, &[self.random.usize(1..4), size])?;
+                x.embedding(&ids, None, None, RowUpdate::Dense)?
             }
             18 => x.dropout(0.25)?,
             _ => {
@@ -379,20 +385,4 @@ fn a_pending_result_can_change_device() -> Result<()> {
     let sum = Device::Cpu.scope(|| unfused(|| x.add(&y)))?;
     assert_eq!(sum.to_vec()?[5], 15.0);
     Ok(())
-}
-
-fn branches_wait_for_what_they_read() -> Result<()> {
-    let Device::Cuda(gpu) = Device::current() else { unreachable!("the CPU has no launcher") };
-    let x = Tensor::ones(&[64])?.param()?;
-    gpu.branching(|| {
-        let early = x.neg()?;
-        let (aside, side) =
-            gpu.aside(1, || Ok((early.clone().computed()?.exp()?.computed()?, gpu.side())))?;
-        // What the main branch asked for was made there, so using it joins nothing.
-        early.neg()?.computed()?;
-        assert!(gpu.aside(1, || Ok(gpu.side()))? == side);
-        aside.neg()?.computed()?;
-        assert!(gpu.aside(1, || Ok(gpu.side()))? != side);
-        Ok(())
-    })
 }

@@ -79,8 +79,11 @@ impl Tiling {
         };
         // What is the same for every row is loaded once for all that a thread takes.
         let repeats = body.reads.iter().any(|port| !body.moves_down_columns(port.place));
+        let has_few_reads = body.reads.len() <= 4 && program.rows() >= THREADS;
         let unroll = match sharing {
             Sharing::Apart if body.writes.is_empty() => 4,
+            // Single values are too few bytes on their way to keep memory busy.
+            Sharing::Apart if width == 1 && count >= 16 * FULL_CARD && has_few_reads => 4,
             Sharing::Apart if count >= 4 * FULL_CARD * width && (has_totals || repeats) => 2,
             _ => 1,
         };

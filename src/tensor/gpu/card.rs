@@ -1,19 +1,20 @@
-//! The launcher for a real card: streams, NVRTC's modules, cuBLAS and CUDA graphs.
+//! The launcher for a real card: a stream, NVRTC's modules, cuBLAS and CUDA graphs.
 
-use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::cell::{OnceCell, Ref, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arena::Arena;
 use super::kernels::{Code, Definition, KernelId};
 use super::launcher::{Graph, LARGE_BYTES, Launcher, Operand, Place, Product, SLACK_BYTES, Timed};
-use super::list::{BRANCHES, Bias, Command, Launch};
+use super::list::{Bias, Command, Launch};
+use super::order::Turn;
 use crate::cuda::{
     self, Buffer, CacheFlusher, ConvolutionShape, Dnn, Event, Function, Gemm, Gpu, Matrix, Module,
-    Precision, Stream,
+    Node, Precision, Stream,
 };
 
 /// Timing takes the fewest runs, and then more until the most or the budget is reached.
@@ -23,11 +24,7 @@ const TIME_BUDGET: Duration = Duration::from_millis(200);
 
 pub struct Card {
     gpu: &'static Gpu,
-    main: Rc<Stream>,
-    branches: Vec<Branch>,
-    /// The branch that launches go to, if not the main stream.
-    branch: Cell<Option<usize>>,
-    marker: Event,
+    stream: Rc<Stream>,
     /// Without one, memory comes from the driver's own allocator, as `buffers`.
     arena: Option<Rc<RefCell<Arena>>>,
     /// `None` if it is not installed, or does not start.
@@ -37,30 +34,17 @@ pub struct Card {
     functions: RefCell<FxHashMap<KernelId, Function>>,
 }
 
-struct Branch {
-    stream: Stream,
-    is_open: Cell<bool>,
-}
-
 impl Card {
     pub fn new(gpu: &'static Gpu, arena: Option<Rc<RefCell<Arena>>>) -> Result<Self> {
-        let branch = |_| Ok(Branch { stream: Stream::new(gpu)?, is_open: Cell::new(false) });
         Ok(Self {
             gpu,
-            main: Rc::new(Stream::new(gpu)?),
-            branches: (0..BRANCHES).map(branch).collect::<Result<_>>()?,
-            branch: Cell::new(None),
-            marker: Event::new(gpu)?,
+            stream: Rc::new(Stream::new(gpu)?),
             arena,
             dnn: OnceCell::new(),
             buffers: RefCell::default(),
             modules: RefCell::default(),
             functions: RefCell::default(),
         })
-    }
-
-    fn stream(&self) -> &Stream {
-        self.branch.get().map_or(&self.main, |branch| &self.branches[branch].stream)
     }
 
     fn function(&self, kernel: KernelId) -> Result<Ref<'_, Function>> {
@@ -83,7 +67,7 @@ impl Card {
     }
 
     fn multiply(&self, gemm: &Gemm, bias: Option<Bias>) -> Result<()> {
-        let blas = self.stream().blas()?;
+        let blas = self.stream.blas()?;
         match bias {
             Some(Bias { address, relu }) => {
                 blas.gemm_bias(gemm, address, relu)?.context("cuBLAS cannot add this bias")
@@ -94,39 +78,36 @@ impl Card {
 
     fn dnn(&self) -> Option<&Dnn> {
         // It uses cuBLASLt, and should get the one that we chose.
-        self.dnn.get_or_init(|| self.main.blas().and_then(|_| Dnn::new(&self.main)).ok()).as_ref()
+        self.dnn
+            .get_or_init(|| self.stream.blas().and_then(|_| Dnn::new(&self.stream)).ok())
+            .as_ref()
     }
 
-    fn enter_branch(&self, branch: usize) -> Result<()> {
-        let Branch { stream, is_open } = &self.branches[branch];
-        self.main.record(&self.marker)?;
-        stream.wait(&self.marker)?;
-        is_open.set(true);
-        self.branch.set(Some(branch));
-        Ok(())
-    }
-
-    /// Makes the main stream wait for the branches, unless work is still going to one of them.
-    fn join(&self) -> Result<()> {
-        if self.branch.get().is_none() {
-            for branch in self.branches.iter().filter(|branch| branch.is_open.take()) {
-                branch.stream.record(&self.marker)?;
-                self.main.wait(&self.marker)?;
+    /// Runs commands while the stream is being captured, and notes the node of each launch.
+    fn capture(&self, commands: &[Command], order: &[Turn]) -> Result<Nodes> {
+        // A library's call may make several nodes, or none.
+        let (mut nodes, mut ends) = (Nodes::default(), Vec::<Vec<Node>>::new());
+        let mut loose = FxHashSet::default();
+        for (position, (command, turn)) in commands.iter().zip(order).enumerate() {
+            let mut after = Vec::from_iter(turn.after.iter().flat_map(|&at| &ends[at]).copied());
+            let mut named = FxHashSet::default();
+            after.retain(|&node| named.insert(node));
+            loose.retain(|node| !named.contains(node));
+            self.stream.capture_after(&after)?;
+            match command {
+                Command::Multiply { .. } => {
+                    self.stream.blas()?.in_workspace(turn.workspace, || self.run(command))??;
+                }
+                _ => self.run(command)?,
             }
-        }
-        Ok(())
-    }
-
-    /// Runs commands while the main stream is being captured, and notes the node of each launch.
-    fn capture(&self, commands: &[Command]) -> Result<Nodes> {
-        let mut nodes = Nodes::default();
-        for (position, command) in commands.iter().enumerate() {
-            self.run(command)?;
-            if let Command::Launch(Launch { kernel, .. }) = command {
-                let node = self.stream().last_captured()?;
+            let own = self.stream.last_captured()?;
+            if let (Command::Launch(Launch { kernel, .. }), &[node]) = (command, &own[..]) {
                 nodes.insert(position, (node, self.function(*kernel)?.clone()));
             }
+            loose.extend(&own);
+            ends.push(own);
         }
+        self.stream.capture_after(&Vec::from_iter(loose))?;
         Ok(nodes)
     }
 }
@@ -171,18 +152,15 @@ impl Launcher for Card {
     }
 
     fn upload(&self, to: u64, bytes: &[u8]) -> Result<()> {
-        Ok(self.stream().upload(to, bytes)?)
+        Ok(self.stream.upload(to, bytes)?)
     }
 
     fn download(&self, from: u64, bytes: &mut [u8]) -> Result<()> {
-        self.join()?;
-        self.stream().download(from, bytes)?;
-        Ok(self.stream().synchronize()?)
+        Ok(self.stream.download(from, bytes)?)
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.join()?;
-        Ok(self.stream().synchronize()?)
+        Ok(self.stream.synchronize()?)
     }
 
     fn load(&self, kernel: KernelId, definition: &Definition) -> Result<()> {
@@ -207,7 +185,7 @@ impl Launcher for Card {
     }
 
     fn time(&self, Timed { launch, reset, variables }: &Timed) -> Result<Vec<f64>> {
-        let (kernel, stream) = (launch.kernel, self.stream());
+        let (kernel, stream) = (launch.kernel, &*self.stream);
         let values = variables.iter().map(|name| self.variable(kernel, name));
         let values = values.collect::<Result<Vec<_>>>()?;
         let (start, end) = (Event::new(self.gpu)?, Event::new(self.gpu)?);
@@ -232,7 +210,7 @@ impl Launcher for Card {
     }
 
     fn can_add_bias(&self, product: &Product, tf32: bool, bias: Bias) -> Result<bool> {
-        Ok(self.stream().blas()?.can_add_bias(&as_gemm(product, tf32), bias.address, bias.relu)?)
+        Ok(self.stream.blas()?.can_add_bias(&as_gemm(product, tf32), bias.address, bias.relu)?)
     }
 
     fn plan_convolution(&self, shape: ConvolutionShape) -> Result<Option<[usize; 3]>> {
@@ -242,43 +220,36 @@ impl Launcher for Card {
     fn run(&self, command: &Command) -> Result<()> {
         match *command {
             Command::Launch(Launch { kernel, shape, ref args }) => {
-                self.stream().launch(&*self.function(kernel)?, shape, args)?;
+                self.stream.launch(&*self.function(kernel)?, shape, args)?;
             }
             Command::Multiply { ref product, tf32, bias } => {
                 self.multiply(&as_gemm(product, tf32), bias)?;
             }
             Command::Convolve(shape, which, addresses) => {
                 self.dnn().context("cuDNN has gone")?.convolve(
-                    self.stream(),
+                    &self.stream,
                     shape,
                     which,
                     addresses,
                 )?;
             }
             Command::Upload { to, ref bytes } => self.upload(to, bytes)?,
-            Command::Copy { to, from, bytes } => self.stream().copy(to, from, bytes)?,
-            Command::EnterBranch(branch) => self.enter_branch(branch)?,
-            Command::LeaveBranch => self.branch.set(None),
-            Command::Join => {
-                self.branch.set(None);
-                self.join()?;
-            }
+            Command::Copy { to, from, bytes } => self.stream.copy(to, from, bytes)?,
         }
         Ok(())
     }
 
-    fn record(&self, commands: &[Command]) -> Result<Box<dyn Graph>> {
-        self.main.begin_capture()?;
-        let nodes = self.capture(commands);
-        // Even a capture that failed has to end, or the streams would never run anything again.
-        let (joined, graph) = (self.run(&Command::Join), self.main.end_capture());
-        let nodes = nodes.and_then(|nodes| joined.map(|()| nodes))?;
-        Ok(Box::new(Captured { graph: graph?, nodes, stream: self.main.clone() }))
+    fn record(&self, commands: &[Command], order: &[Turn]) -> Result<Box<dyn Graph>> {
+        self.stream.begin_capture()?;
+        let nodes = self.capture(commands, order);
+        // Even a capture that failed has to end, or the stream would never run anything again.
+        let (graph, nodes) = (self.stream.end_capture(), nodes?);
+        Ok(Box::new(Captured { graph: graph?, nodes, stream: self.stream.clone() }))
     }
 }
 
 /// The node and the kernel of each launch, by its position among the commands.
-type Nodes = FxHashMap<usize, (cuda::Node, Function)>;
+type Nodes = FxHashMap<usize, (Node, Function)>;
 
 struct Captured {
     graph: cuda::Graph,

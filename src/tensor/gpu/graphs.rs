@@ -16,10 +16,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::launcher::Graph;
 use super::list::{Command, List};
+use super::order::{self, Footprint, Turn};
 use super::{Accelerator, Block};
 
 /// A shorter list is as quick without a graph.
-const FEWEST_COMMANDS: usize = 4;
+const FEWEST_COMMANDS: usize = 3;
 pub(super) const MOST_GRAPHS: usize = 256;
 /// How many lists back an outline is remembered, and a graph counts as being in use.
 const MEMORY: usize = 16 * MOST_GRAPHS;
@@ -86,6 +87,34 @@ struct Recorded {
     /// A graph cannot read the host's memory, so each upload's data waits in a block, by position.
     uploads: FxHashMap<usize, Rc<Block>>,
     last_used: usize,
+    /// `None` if it runs in single file.
+    plan: Option<Plan>,
+}
+
+/// What may run side by side, and what that was worked out from.
+struct Plan {
+    order: Vec<Turn>,
+    footprints: Vec<Footprint>,
+    lost_allocations: u64,
+}
+
+impl Plan {
+    fn new(gpu: &Accelerator, list: &List) -> Self {
+        let footprints = Vec::from_iter(list.commands().iter().map(|own| gpu.footprint(own)));
+        let order = order::side_by_side(list.commands(), &footprints);
+        Self { order, footprints, lost_allocations: gpu.allocations.borrow().losses }
+    }
+
+    /// Whether it is also the plan of a list that has other inputs at these positions.
+    fn suits(&mut self, gpu: &Accelerator, list: &List, changed: &[usize]) -> bool {
+        let is_as_before = |&at: &usize| gpu.footprint(&list.commands()[at]) == self.footprints[at];
+        if self.lost_allocations == gpu.allocations.borrow().losses
+            && changed.iter().all(is_as_before)
+        {
+            return true;
+        }
+        std::mem::replace(self, Self::new(gpu, list)).order == self.order
+    }
 }
 
 impl Graphs {
@@ -112,13 +141,7 @@ impl Graphs {
         let outline = list.outline();
         let is_new = !self.recorded.contains_key(&outline);
         if is_new && self.is_worth_recording(&list) {
-            match Recorded::new(gpu, &list) {
-                Ok(recorded) => {
-                    self.counts.recordings += 1;
-                    self.recorded.insert(outline, recorded);
-                }
-                Err(_) => self.cannot_record = true,
-            }
+            self.record(gpu, &list, Some(Plan::new(gpu, &list)));
         }
         let Entry::Occupied(mut entry) = self.recorded.entry(outline) else {
             return run_one_by_one(gpu, &list).map(|()| None);
@@ -126,6 +149,12 @@ impl Graphs {
         let Some(changed) = entry.get().changes(&list) else {
             return run_one_by_one(gpu, &list).map(|()| None);
         };
+        // With other addresses, commands may have to wait for others than they did.
+        if entry.get_mut().plan.as_mut().is_some_and(|plan| !plan.suits(gpu, &list, &changed)) {
+            entry.remove();
+            self.record(gpu, &list, None);
+            return run_one_by_one(gpu, &list).map(|()| None);
+        }
         self.counts.updates += changed.len();
         if let Err(error) = entry.get_mut().update(gpu, list, &changed) {
             entry.remove();
@@ -134,6 +163,16 @@ impl Graphs {
         let recorded = entry.into_mut();
         recorded.run(&mut self.counts)?;
         Ok((!is_new && changed.is_empty()).then(|| Rc::downgrade(&recorded.list)))
+    }
+
+    fn record(&mut self, gpu: &Rc<Accelerator>, list: &Rc<List>, plan: Option<Plan>) {
+        match Recorded::new(gpu, list, plan) {
+            Ok(recorded) => {
+                self.counts.recordings += 1;
+                self.recorded.insert(list.outline(), recorded);
+            }
+            Err(_) => self.cannot_record = true,
+        }
     }
 
     /// Runs a list once more, if its graph is still there and unchanged. Says whether it was.
@@ -173,13 +212,11 @@ impl Graphs {
 }
 
 fn run_one_by_one(gpu: &Accelerator, list: &List) -> Result<()> {
-    let result = list.commands().iter().try_for_each(|command| gpu.launcher.run(command));
-    // An error may have come on a side branch.
-    result.and(gpu.launcher.run(&Command::Join))
+    list.commands().iter().try_for_each(|command| gpu.launcher.run(command))
 }
 
 impl Recorded {
-    fn new(gpu: &Rc<Accelerator>, list: &Rc<List>) -> Result<Self> {
+    fn new(gpu: &Rc<Accelerator>, list: &Rc<List>, plan: Option<Plan>) -> Result<Self> {
         let (mut commands, mut uploads) = (list.commands().to_vec(), FxHashMap::default());
         for (position, command) in commands.iter_mut().enumerate() {
             if let Command::Upload { to, bytes } = command {
@@ -188,8 +225,11 @@ impl Recorded {
                 uploads.insert(position, data);
             }
         }
-        let graph = gpu.launcher.record(&commands)?;
-        Ok(Self { graph, list: list.clone(), uploads, last_used: 0 })
+        let graph = match &plan {
+            Some(plan) => gpu.launcher.record(&commands, &plan.order)?,
+            None => gpu.launcher.record(&commands, &order::in_single_file(commands.len()))?,
+        };
+        Ok(Self { graph, list: list.clone(), uploads, last_used: 0, plan })
     }
 
     /// The positions at which `list` has other inputs. `None` if it differs in anything else.

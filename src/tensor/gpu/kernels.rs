@@ -1,6 +1,7 @@
 //! Kernels as handles. A command names the engine's, a generated one and a learner's alike.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -43,6 +44,21 @@ impl Definition {
     pub(super) fn of_engine(file: &str, kernel: &str) -> Result<Self> {
         Ok(Self::new(&*sources::source(&format!("engine/{file}.cu"))?, kernel))
     }
+
+    /// The positions of the parameters that are pointers to `const`. It reads the engine's plain
+    /// way of declaring a kernel, and of any other finds none.
+    fn only_read(&self) -> Vec<usize> {
+        let Code::Source { text, .. } = &self.code else { return Vec::new() };
+        let parameters = text.split("__global__").skip(1).find_map(|kernel| {
+            let head = kernel.split_once('{')?.0.trim_end().strip_suffix(')')?;
+            let (before, parameters) = head.rsplit_once('(')?;
+            let is_plain = !parameters.contains(['<', '/', '#']);
+            (is_plain && before.split_whitespace().last()? == self.name).then_some(parameters)
+        });
+        let is_read = |own: &str| own.trim_start().starts_with("const ") && own.contains('*');
+        let parameters = parameters.unwrap_or_default().split(',').enumerate();
+        parameters.filter(|(_, own)| is_read(own)).map(|(position, _)| position).collect()
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +71,7 @@ pub struct Kernels {
     /// What a profile calls each.
     names: RefCell<FxHashMap<KernelId, String>>,
     generated: RefCell<FxHashMap<Design, KernelId>>,
+    only_read: RefCell<FxHashMap<KernelId, Rc<[usize]>>>,
 }
 
 /// `kernels/engine/{file}.cu`, with a macro defined for each setting.
@@ -65,6 +82,13 @@ pub fn engine_source(file: &str, settings: &[(&str, usize)]) -> Result<Arc<Sourc
 impl Accelerator {
     /// Compiles and loads a kernel. Each call gives a new handle, so keep it.
     pub fn load(&self, definition: &Definition) -> Result<KernelId> {
+        let kernel = self.load_untrusted(definition)?;
+        self.kernels.only_read.borrow_mut().insert(kernel, definition.only_read().into());
+        Ok(kernel)
+    }
+
+    /// The same, for a kernel that may touch more than its parameters say.
+    pub(super) fn load_untrusted(&self, definition: &Definition) -> Result<KernelId> {
         self.revive()?;
         let kernel = KernelId(self.kernels.count.replace(self.kernels.count.get() + 1));
         self.launcher.load(kernel, definition)?;
@@ -76,6 +100,11 @@ impl Accelerator {
         };
         self.kernels.names.borrow_mut().insert(kernel, name);
         Ok(kernel)
+    }
+
+    /// See [`Definition::only_read`]. `None` for an untrusted kernel.
+    pub(super) fn only_read_by(&self, kernel: KernelId) -> Option<Rc<[usize]>> {
+        self.kernels.only_read.borrow().get(&kernel).cloned()
     }
 
     pub(super) fn kernel_name(&self, kernel: KernelId) -> String {
@@ -119,5 +148,20 @@ impl Accelerator {
         let kernel = self.load(&Definition::of_engine(file, name)?)?;
         self.kernels.engine.borrow_mut().insert((file, name), kernel);
         Ok(kernel)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_pointers_to_const_count_as_read() -> Result<()> {
+        assert_eq!(Definition::of_engine("update", "update")?.only_read(), [3]);
+        assert_eq!(
+            Definition::of_engine("attention/forward", "attention")?.only_read(),
+            [2, 3, 4, 5]
+        );
+        Ok(())
     }
 }

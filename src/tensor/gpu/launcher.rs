@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kernels::{Definition, KernelId};
 use super::list::{Bias, Command, Launch};
+use super::order::Turn;
 use crate::cuda::ConvolutionShape;
 
 /// From this size on, an allocation lies far from all others, where the card allows that.
@@ -59,8 +60,8 @@ pub trait Launcher {
 
     fn run(&self, command: &Command) -> Result<()>;
 
-    /// Makes a graph of these commands without running them. They hold no upload, and end joined.
-    fn record(&self, commands: &[Command]) -> Result<Box<dyn Graph>>;
+    /// Makes a graph of these commands without running them. They hold no upload.
+    fn record(&self, commands: &[Command], order: &[Turn]) -> Result<Box<dyn Graph>>;
 }
 
 /// A launch to be repeated, each time from the same values.

@@ -9,9 +9,6 @@ use super::kernels::KernelId;
 use super::launcher::Product;
 use crate::cuda::{Arg, ConvolutionShape, Derivative, LaunchShape};
 
-/// How many side branches there are.
-pub const BRANCHES: usize = 4;
-
 /// A list is run once it has this many commands, or holds this much of the host's data.
 pub const MOST_COMMANDS: usize = 1 << 15;
 const MOST_UPLOADED_BYTES: usize = 64 << 20;
@@ -35,11 +32,6 @@ pub enum Command {
         from: u64,
         bytes: usize,
     },
-    /// Sends what follows to a side branch, which first waits for the main one.
-    EnterBranch(usize),
-    LeaveBranch,
-    /// Goes back to the main branch, and makes it wait for all the others.
-    Join,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,9 +65,6 @@ pub enum Outline<'a> {
     Convolve(&'a ConvolutionShape, Derivative, [u64; 4]),
     Upload(u64, usize),
     Copy(u64, u64, usize),
-    EnterBranch(usize),
-    LeaveBranch,
-    Join,
 }
 
 impl Command {
@@ -111,9 +100,6 @@ impl Command {
             }
             Self::Upload { to, ref bytes } => Outline::Upload(to, bytes.len()),
             Self::Copy { to, from, bytes } => Outline::Copy(to, from, bytes),
-            Self::EnterBranch(branch) => Outline::EnterBranch(branch),
-            Self::LeaveBranch => Outline::LeaveBranch,
-            Self::Join => Outline::Join,
         }
     }
 }
@@ -124,8 +110,6 @@ pub struct List {
     commands: Vec<Command>,
     outline: FxHasher,
     uploaded_bytes: usize,
-    /// The side branch that the next command goes to.
-    branch: Option<usize>,
 }
 
 impl FromIterator<Command> for List {
@@ -138,11 +122,8 @@ impl FromIterator<Command> for List {
 
 impl List {
     pub fn push(&mut self, command: Command) {
-        match &command {
-            Command::Upload { bytes, .. } => self.uploaded_bytes += bytes.len(),
-            Command::EnterBranch(branch) => self.branch = Some(*branch),
-            Command::LeaveBranch | Command::Join => self.branch = None,
-            _ => {}
+        if let Command::Upload { bytes, .. } = &command {
+            self.uploaded_bytes += bytes.len();
         }
         command.outline().hash(&mut self.outline);
         self.commands.push(command);
@@ -169,9 +150,9 @@ impl List {
         let (mut parts, mut part) = (Vec::new(), Self::default());
         for (position, command) in self.commands.into_iter().enumerate() {
             let is_alone = alone.binary_search(&position).is_ok();
-            parts.extend(is_alone.then(|| part.cut()));
+            parts.extend(is_alone.then(|| std::mem::take(&mut part)));
             part.push(command);
-            parts.extend(is_alone.then(|| part.cut()));
+            parts.extend(is_alone.then(|| std::mem::take(&mut part)));
         }
         parts.push(part);
         parts
@@ -179,15 +160,5 @@ impl List {
 
     pub fn is_full(&self) -> bool {
         self.commands.len() >= MOST_COMMANDS || self.uploaded_bytes >= MOST_UPLOADED_BYTES
-    }
-
-    /// Takes what there is so far, with its branches joined. This list goes on where that stopped.
-    pub fn cut(&mut self) -> Self {
-        let mut done = std::mem::take(self);
-        if let Some(branch) = done.branch {
-            self.push(Command::EnterBranch(branch));
-        }
-        done.push(Command::Join);
-        done
     }
 }

@@ -1,7 +1,6 @@
 //! Device memory, pooled: `cudaMalloc` and `cudaFree` take longer than most kernels.
 //!
-//! Launches run in order, so a freed block can go straight to the next tensor. There are two
-//! exceptions. While branches are open, freed blocks are held until they join. And a listed step's
+//! Launches run in order, so a freed block can go straight to the next tensor. But a listed step's
 //! launches have yet to run, so its own blocks come from [`Scratch`], and older ones that it frees
 //! are held until they have.
 
@@ -62,7 +61,6 @@ type Shelves = FxHashMap<usize, Vec<u64>>;
 #[derive(Default)]
 pub struct Pool {
     idle: Shelves,
-    held: Option<Vec<Piece>>,
     step: Option<StepMemory>,
 }
 
@@ -73,6 +71,20 @@ struct StepMemory {
     /// Freed, but the list may still use them.
     retired: Vec<Piece>,
     has_freed_older: bool,
+}
+
+impl Pool {
+    /// For a large block, a free piece that is up to half as large again is better than a new one.
+    fn size_at_hand(&self, bytes: usize) -> usize {
+        let fits = |size: &usize| (bytes..=bytes + bytes / 2).contains(size);
+        let idle = self.idle.iter().filter(|(_, shelf)| !shelf.is_empty()).map(|(&size, _)| size);
+        let least = match &self.step {
+            _ if bytes < LARGE_BYTES => None,
+            Some(step) => step.scratch.returned_sizes().filter(fits).min(),
+            None => idle.filter(fits).min(),
+        };
+        least.unwrap_or(bytes)
+    }
 }
 
 impl Block {
@@ -114,7 +126,8 @@ impl Accelerator {
     }
 
     fn allocate_once(self: &Rc<Self>, bytes: usize) -> Result<Rc<Block>> {
-        let Pool { idle, step, .. } = &mut *self.pool.borrow_mut();
+        let bytes = self.pool.borrow().size_at_hand(bytes);
+        let Pool { idle, step } = &mut *self.pool.borrow_mut();
         let Some(StepMemory { scratch, made, .. }) = step else {
             return Ok(self.block(self.take(idle, bytes, Place::Lasting)?, bytes, Home::Pool));
         };
@@ -184,21 +197,32 @@ impl Accelerator {
         }
         let idle_bytes: usize = idle.iter().map(|(bytes, shelf)| bytes * shelf.len()).sum();
         if idle_bytes < self.most_idle_bytes.get()
-            && let Ok(address) = self.launcher.allocate(bytes, place)
+            && let Ok(address) = self.claim(bytes, place)
         {
             return Ok(address);
         }
         self.clear(idle);
-        self.launcher.allocate(bytes, place)
+        self.claim(bytes, place)
     }
 
-    /// Memory outside the pool, for the launcher to free.
+    fn claim(&self, bytes: usize, place: Place) -> Result<u64> {
+        let address = self.launcher.allocate(bytes, place)?;
+        self.allocations.borrow_mut().add(address, bytes);
+        Ok(address)
+    }
+
+    pub(super) fn give_up(&self, address: u64) {
+        self.allocations.borrow_mut().remove(address);
+        self.launcher.free(address);
+    }
+
+    /// Memory outside the pool, until [`Self::give_up`].
     pub(super) fn allocate_anew(&self, bytes: usize, place: Place) -> Result<u64> {
         self.take(&mut self.pool.borrow_mut().idle, bytes, place)
     }
 
     fn clear(&self, idle: &mut Shelves) {
-        idle.drain().flat_map(|(_, shelf)| shelf).for_each(|address| self.launcher.free(address));
+        idle.drain().flat_map(|(_, shelf)| shelf).for_each(|address| self.give_up(address));
     }
 
     /// Gives the card all memory that no tensor is using.
@@ -211,9 +235,9 @@ impl Accelerator {
 
     /// For when all memory has gone: forgets the pool's, and finds these blocks room elsewhere.
     pub(super) fn move_to_new_memory(&self, blocks: &[Rc<Block>]) -> Result<()> {
-        let Pool { idle, held, step } = &mut *self.pool.borrow_mut();
+        let Pool { idle, step } = &mut *self.pool.borrow_mut();
         idle.clear();
-        held.iter_mut().for_each(Vec::clear);
+        self.allocations.borrow_mut().clear();
         if let Some(step) = step {
             *step = StepMemory { has_freed_older: true, ..StepMemory::default() };
             step.scratch.has_shrunk = true;
@@ -222,7 +246,7 @@ impl Accelerator {
         let piece = |address, bytes| Piece { address, bytes, home: Home::Pool };
         blocks.iter().for_each(|block| block.piece.set(piece(0, block.bytes())));
         blocks.iter().try_for_each(|block| {
-            let address = self.launcher.allocate(block.bytes(), Place::Lasting)?;
+            let address = self.claim(block.bytes(), Place::Lasting)?;
             block.piece.set(piece(address, block.bytes()));
             Ok(())
         })
@@ -235,7 +259,7 @@ impl Accelerator {
             Some(Ok(address)) => address,
             _ => {
                 for (_, unused) in scratch.shed_unused() {
-                    self.launcher.free(unused);
+                    self.give_up(unused);
                 }
                 self.take(idle, bytes, place)?
             }
@@ -245,12 +269,11 @@ impl Accelerator {
     }
 
     fn release(&self, piece: Piece) {
-        let Pool { idle, held, step } = &mut *self.pool.borrow_mut();
-        match (piece.home, held, step) {
-            (Home::Lent, ..) => {}
-            (_, Some(held), _) => held.push(piece),
-            (Home::Scratch, _, Some(step)) => step.scratch.give_back(piece.bytes, piece.address),
-            (_, _, Some(step)) => step.retired.push(piece),
+        let Pool { idle, step } = &mut *self.pool.borrow_mut();
+        match (piece.home, step) {
+            (Home::Lent, _) => {}
+            (Home::Scratch, Some(step)) => step.scratch.give_back(piece.bytes, piece.address),
+            (_, Some(step)) => step.retired.push(piece),
             _ => self.shelve(idle, piece.bytes, piece.address),
         }
     }
@@ -258,27 +281,10 @@ impl Accelerator {
     fn shelve(&self, idle: &mut Shelves, bytes: usize, address: u64) {
         if self.is_simulated() {
             // A fresh block starts unset, so the simulator sees a kernel read what nothing wrote.
-            self.launcher.free(address);
+            self.give_up(address);
         } else {
             idle.entry(bytes).or_default().push(address);
         }
-    }
-
-    pub(super) fn hold_freed_blocks(&self) {
-        self.pool.borrow_mut().held.get_or_insert_default();
-    }
-
-    pub(super) fn is_holding_blocks(&self) -> bool {
-        self.pool.borrow().held.is_some()
-    }
-
-    pub(super) fn held_bytes(&self) -> usize {
-        self.pool.borrow().held.iter().flatten().map(|piece| piece.bytes).sum()
-    }
-
-    pub(super) fn release_held(&self) {
-        let held = self.pool.borrow_mut().held.take();
-        held.into_iter().flatten().for_each(|piece| self.release(piece));
     }
 
     /// Until [`Self::close_scratch`], new blocks come from this.
@@ -294,7 +300,7 @@ impl Accelerator {
 
     /// To be called when all that was listed has been launched.
     pub(super) fn release_retired(&self) {
-        let Pool { idle, step: Some(step), .. } = &mut *self.pool.borrow_mut() else { return };
+        let Pool { idle, step: Some(step) } = &mut *self.pool.borrow_mut() else { return };
         step.has_freed_older |= !step.retired.is_empty();
         step.retired.drain(..).for_each(|piece| self.shelve(idle, piece.bytes, piece.address));
         step.made.retain(|block| block.strong_count() > 0);
@@ -342,7 +348,7 @@ impl Accelerator {
         for (bytes, address) in scratch.shed_unused() {
             match bytes < LARGE_BYTES && !scratch.is_pooled {
                 _ if kept.contains(&address) => {}
-                true => self.launcher.free(address),
+                true => self.give_up(address),
                 false => self.release(Piece { address, bytes, home: Home::Pool }),
             }
         }

@@ -2,13 +2,12 @@
 //!
 //! Each request becomes a `list::Command`. Outside training, a `launcher` runs it at once. Within a
 //! step it joins a list: `replay` opens and closes that, `scratch` gives its tensors the same
-//! addresses every time, and `graphs` runs it. `turns` makes steps of a script's own loop.
+//! addresses every time, `order` says what in it may run side by side, and `graphs` runs it. `turns` makes steps of a script's own loop.
 //!
 //! A learner's kernel takes the same path. `own` adds what it takes to survive one that fails.
 
 mod arena;
 mod args;
-mod branches;
 mod card;
 mod checks;
 mod graphs;
@@ -16,6 +15,7 @@ mod kernels;
 mod launcher;
 mod list;
 mod memory;
+mod order;
 mod own;
 mod replay;
 mod scratch;
@@ -32,7 +32,6 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 pub use args::{AnyType, Args, ByValue, ToArg};
-pub use branches::Side;
 #[cfg(test)]
 pub use kernels::engine_source;
 pub use kernels::{Code, Definition, KernelId};
@@ -62,13 +61,12 @@ pub struct Accelerator {
     kernels: Kernels,
     pool: RefCell<memory::Pool>,
     blocks: RefCell<memory::Blocks>,
+    allocations: RefCell<order::Allocations>,
     safety: Safety,
     most_idle_bytes: Cell<usize>,
     /// Set while a training step is being listed.
     step: RefCell<Option<replay::OpenStep>>,
     turns: turns::Turns,
-    may_branch: Cell<bool>,
-    branches: branches::Branches,
     convolutions: RefCell<FxHashMap<ConvolutionShape, Option<[usize; 3]>>>,
     ticket: OnceCell<Rc<Block>>,
 }
@@ -98,12 +96,11 @@ impl Accelerator {
             kernels: Kernels::default(),
             pool: RefCell::default(),
             blocks: RefCell::default(),
+            allocations: RefCell::default(),
             safety: Safety::new(supervisor),
             most_idle_bytes: Cell::new(memory::IDLE_BYTES),
             step: RefCell::default(),
             turns: Default::default(),
-            may_branch: Cell::new(false),
-            branches: Default::default(),
             convolutions: RefCell::default(),
             ticket: OnceCell::new(),
         })
@@ -226,7 +223,7 @@ impl Accelerator {
         self.card.map_or_else(simulated, |card| card.multiprocessors) as usize
     }
 
-    /// The counter that `grid_sum` of `block.cuh` needs. Not for work done aside.
+    /// The counter that `grid_sum` of `block.cuh` needs.
     pub fn ticket(self: &Rc<Self>) -> Result<Rc<Block>> {
         if let Some(ticket) = self.ticket.get() {
             return Ok(ticket.clone());

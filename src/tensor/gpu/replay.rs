@@ -184,7 +184,7 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
         // The first step makes what lasts, such as the optimizer's figures, so it gets no scratch
         // memory. And a run within another run's step is just more of that step.
         let is_first = !std::mem::replace(&mut self.has_started, true);
-        if is_first || !gpu.may_list() {
+        if is_first || gpu.is_listing() {
             return step().map(|()| Listed {
                 repeatable: None,
                 is_self_contained: is_first && !gpu.is_listing(),
@@ -261,11 +261,6 @@ impl Accelerator {
         self.is_listing() && !self.is_in_turn()
     }
 
-    /// Whether a step could be opened now.
-    pub(super) fn may_list(&self) -> bool {
-        !(self.is_listing() || self.may_branch.get() || self.is_holding_blocks())
-    }
-
     /// Runs a command, or lists it if a step is open.
     pub(super) fn submit(self: &Rc<Self>, command: Command) -> Result<()> {
         let is_full = match &mut *self.step.borrow_mut() {
@@ -285,7 +280,7 @@ impl Accelerator {
             step.graphs.clear();
         }
         step.lists += 1;
-        let list = Rc::new(step.list.cut());
+        let list = Rc::new(take(&mut step.list));
         self.write_down(&list)?;
         let ran = step.graphs.run(self, list);
         step.unchanged = ran.inspect_err(|_| self.turns.is_spoiled.set(self.is_in_turn()))?;

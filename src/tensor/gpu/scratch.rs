@@ -3,11 +3,17 @@
 //! A graph holds addresses, so equal steps must get equal ones. Here every step starts with all of
 //! the memory free, and an address depends only on what the step has taken and returned so far.
 
+use std::collections::VecDeque;
 use std::rc::Weak;
 
 use rustc_hash::FxHashMap;
 
 use super::Block;
+
+/// To write a piece anew, a command must wait for all that read it before. So the last few pieces
+/// of each size to be returned rest, and unrelated commands stay free to run side by side.
+const MOST_RESTING: usize = 16;
+const RESTING_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
 pub struct Scratch {
@@ -28,8 +34,8 @@ struct Shelf {
     addresses: Vec<u64>,
     /// How many of those this step has used, from the first on.
     used: usize,
-    /// Used by this step, and free again.
-    returned: Vec<u64>,
+    /// Used by this step, and free again, oldest first.
+    returned: VecDeque<u64>,
 }
 
 impl Scratch {
@@ -39,11 +45,17 @@ impl Scratch {
 
     pub fn take(&mut self, bytes: usize) -> Option<u64> {
         let shelf = self.shelves.get_mut(&bytes)?;
-        shelf.returned.pop().or_else(|| {
-            let address = *shelf.addresses.get(shelf.used)?;
-            shelf.used += 1;
-            Some(address)
-        })
+        if shelf.returned.len() > MOST_RESTING.min(RESTING_BYTES / bytes) {
+            return shelf.returned.pop_front();
+        }
+        let address = *shelf.addresses.get(shelf.used)?;
+        shelf.used += 1;
+        Some(address)
+    }
+
+    /// The sizes of the pieces that this step has returned.
+    pub fn returned_sizes(&self) -> impl Iterator<Item = usize> {
+        self.shelves.iter().filter(|(_, shelf)| !shelf.returned.is_empty()).map(|(&bytes, _)| bytes)
     }
 
     /// Adds a piece that the step is using, because [`Self::take`] had none.
@@ -54,7 +66,7 @@ impl Scratch {
     }
 
     pub fn give_back(&mut self, bytes: usize, address: u64) {
-        self.shelves.entry(bytes).or_default().returned.push(address);
+        self.shelves.entry(bytes).or_default().returned.push_back(address);
     }
 
     /// Makes all of the memory free.

@@ -1,6 +1,7 @@
 //! The launcher for the simulator. Every launch is checked, and any finding is an error.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +11,7 @@ use super::THREADS_A_BLOCK;
 use super::kernels::{Code, Definition, KernelId};
 use super::launcher::{Graph, Launcher, Operand, Place, Product};
 use super::list::{Bias, Command, Launch};
+use super::order::Turn;
 use crate::cuda::{self, Arg, LaunchShape};
 use crate::report::{Diagnostics, SourceText};
 use crate::sim::{self, Card, CompileOptions, LaunchOptions, Machine, Program};
@@ -192,19 +194,40 @@ impl Launcher for Simulated {
             Command::Convolve(..) => bail!("the simulator has no cuDNN"),
             Command::Upload { to, ref bytes } => self.upload(to, bytes),
             Command::Copy { to, from, bytes } => self.machine.borrow_mut().copy(to, from, bytes),
-            Command::EnterBranch(_) | Command::LeaveBranch | Command::Join => Ok(()),
         }
     }
 
-    fn record(&self, commands: &[Command]) -> Result<Box<dyn Graph>> {
-        Ok(Box::new(Kept { simulator: self.clone(), commands: commands.to_vec() }))
+    fn record(&self, commands: &[Command], order: &[Turn]) -> Result<Box<dyn Graph>> {
+        let (commands, positions) = (commands.to_vec(), latest_first(order));
+        Ok(Box::new(Kept { simulator: self.clone(), commands, positions }))
     }
+}
+
+/// The sequence that an order allows which is least like the list's own. So a command that fails
+/// to wait for another gives a wrong result here, as it might on a card.
+fn latest_first(order: &[Turn]) -> Vec<usize> {
+    let mut waits = Vec::from_iter(order.iter().map(|turn| turn.after.len()));
+    let mut followers = vec![Vec::new(); order.len()];
+    for (position, turn) in order.iter().enumerate() {
+        turn.after.iter().for_each(|&earlier| followers[earlier].push(position));
+    }
+    let mut ready = BinaryHeap::from_iter((0..order.len()).filter(|&at| waits[at] == 0));
+    let next = || {
+        let position = ready.pop()?;
+        for &follower in &followers[position] {
+            waits[follower] -= 1;
+            ready.extend((waits[follower] == 0).then_some(follower));
+        }
+        Some(position)
+    };
+    std::iter::from_fn(next).collect()
 }
 
 /// Like a card's graph, this runs what it was given when it was recorded, or last updated.
 struct Kept {
     simulator: Simulated,
     commands: Vec<Command>,
+    positions: Vec<usize>,
 }
 
 impl Graph for Kept {
@@ -214,6 +237,6 @@ impl Graph for Kept {
     }
 
     fn run(&self) -> Result<()> {
-        self.commands.iter().try_for_each(|command| self.simulator.run(command))
+        self.positions.iter().try_for_each(|&at| self.simulator.run(&self.commands[at]))
     }
 }

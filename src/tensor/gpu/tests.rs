@@ -21,7 +21,7 @@ on_every_launcher!(
     a_product_of_other_tensors_is_another_list,
     tensors_that_outlive_their_step_keep_their_values,
     reading_a_value_cuts_the_list_in_two,
-    reading_on_a_side_branch_keeps_the_order,
+    new_addresses_that_need_another_order_get_one,
     a_failed_step_has_done_what_came_before,
     a_known_step_is_not_listed_again,
     a_step_that_reads_or_leaves_something_is_always_listed,
@@ -181,17 +181,16 @@ fn reading_a_value_cuts_the_list_in_two() -> Result<()> {
     Ok(())
 }
 
-fn reading_on_a_side_branch_keeps_the_order() -> Result<()> {
-    let gpu = accelerator();
-    let counts = compare(STEPS, |_, total| {
-        let (aside, main) = gpu.branching(|| {
-            let bent = total.tanh()?;
-            let aside = gpu.aside(1, || bent.affine(bent.neg()?.sum()?.item()?, 1.0))?;
-            Ok((aside, bent.exp()?))
-        })?;
-        aside.add(&main)
+fn new_addresses_that_need_another_order_get_one() -> Result<()> {
+    let (first, second) = (vector([0.0; 2])?, vector([0.0; 2])?);
+    let counts = compare(STEPS, |number, total| {
+        first.assign(&total.tanh()?)?;
+        // At first this need not wait for the line above.
+        let read = if number < 6 { total } else { &first };
+        second.assign(&read.exp()?)?;
+        first.add(&second)
     })?;
-    assert_eq!(counts.recordings, 2);
+    assert_eq!((counts.recordings, counts.replays), (2, 9));
     Ok(())
 }
 

@@ -139,7 +139,7 @@ impl Accelerator {
 
     /// Says whether it could. A turn within a listed one is just more of that.
     fn open_turn(&self, locate: &Locate) -> bool {
-        if self.turns.runs.get() > 0 || !self.may_list() || profile::card().is_some() {
+        if self.turns.runs.get() > 0 || self.is_listing() || profile::card().is_some() {
             return false;
         }
         let Kept { graphs, checks, scratches: [scratch, _], .. } = &mut *self.kept();

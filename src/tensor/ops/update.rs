@@ -1,4 +1,4 @@
-//! The optimizers' arithmetic: one pass over all parameters, and on a GPU one launch.
+//! The optimizers' arithmetic: one pass over all parameters, in a few launches on a GPU.
 
 use std::rc::Rc;
 
@@ -104,7 +104,7 @@ pub fn apply(slots: &[Slot], rule: Rule, settings: Settings) -> Result<()> {
             }
         }
         Device::Cuda(gpu) => {
-            for table in slots.chunks(TABLE_SLOTS).map(Table) {
+            for table in in_portions(slots) {
                 let (rule, settings) = (rule as u32, ByValue(settings));
                 gpu.launch(
                     "update",
@@ -233,9 +233,26 @@ impl Step {
 const TABLE_SLOTS: usize = 32;
 const COUNTED: usize = 128;
 const PER_BLOCK: usize = 1024;
+/// Enough weights to be worth a launch.
+const PORTION: usize = if cfg!(test) { 64 } else { 1 << 20 };
 
 /// The parameters of one launch: `Table` in `update.cu`.
 struct Table<'a>(&'a [Slot]);
+
+/// The last layers' gradients are ready first. With a launch of their own, a graph updates those
+/// layers while it goes on back through the others.
+fn in_portions(mut slots: &[Slot]) -> impl Iterator<Item = Table<'_>> {
+    std::iter::from_fn(move || {
+        let mut weights = 0;
+        let has_room = |slot: &&Slot| {
+            let so_far = weights;
+            weights += slot.grad.numel();
+            so_far < PORTION
+        };
+        let count = slots.iter().rev().take(TABLE_SLOTS).take_while(has_room).count();
+        slots.split_off(slots.len() - count..).filter(|some| !some.is_empty()).map(Table)
+    })
+}
 
 impl Table<'_> {
     fn shape(&self) -> LaunchShape {

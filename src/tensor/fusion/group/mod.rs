@@ -104,11 +104,7 @@ impl Group {
                 Op::Reduce { how, .. } if recipe.folds_columns() => {
                     check_inputs(recipe)?;
                     let node = group.visit(&recipe.inputs[0], access)?;
-                    group.totals.push((
-                        Rider { storage: storage.clone(), branch: None },
-                        how,
-                        node,
-                    ));
+                    group.totals.push((storage.clone(), how, node));
                     None
                 }
                 _ => {
@@ -243,6 +239,7 @@ impl Group {
         let mut value = match recipe.op {
             Op::Fill(number) => self.draft.number(number),
             Op::Random(key) => self.draft.random(key, access, (!inputs.is_empty()).then_some(a)),
+            Op::Lookup(shape) => self.draft.lookup(a, b, shape),
             Op::Unary(function) => self.draft.unary(function, a),
             Op::Binary(function) => self.draft.push(Step::Binary(function, a, b)),
             Op::Choose => self.draft.push(Step::Choose(a, b, c)),
@@ -295,7 +292,7 @@ impl Group {
     fn run(mut self, root: Option<usize>, targets: Vec<(usize, Array)>) -> anyhow::Result<()> {
         // Computing an input may have computed these on the way.
         let is_open = |storage: &Rc<Storage>| storage.is_pending();
-        self.totals.retain(|total| is_open(&total.0.storage));
+        self.totals.retain(|total| is_open(&total.0));
         let (stored, mut results) = (self.choose_stored(root), Vec::new());
         let mut draft = std::mem::take(&mut self.draft);
         for (node, is_stored) in self.nodes.iter().zip(stored) {
@@ -317,9 +314,9 @@ impl Group {
         results.into_iter().for_each(|(storage, memory)| storage.take_over(&memory));
         let riders = self.totals.into_iter().map(|total| total.0);
         let partial: Vec<_> = riders.zip(partial).collect();
-        match partial.first().map(|(rider, rows)| rows.len() / rider.storage.len()) {
+        match partial.first().map(|(rider, rows)| rows.len() / rider.len()) {
             Some(parts @ 2..) => return pending::finish_columns(partial, parts),
-            _ => partial.iter().for_each(|(rider, only)| rider.storage.take_over(only)),
+            _ => partial.iter().for_each(|(rider, only)| rider.take_over(only)),
         }
         Ok(())
     }

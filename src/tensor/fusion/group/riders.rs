@@ -69,7 +69,7 @@ impl Group {
     }
 
     pub(super) fn take_along(&mut self, rider: &Rider) -> Result<(), Stop> {
-        let Some(sum) = rider.storage.recipe() else { return Ok(()) };
+        let Some(sum) = rider.recipe() else { return Ok(()) };
         let Op::Reduce { how, .. } = sum.op else { return Ok(()) };
         let met = self.met_as_matrix(&sum);
         match met.map_or_else(|| self.innermost(sum.count()), |(_, columns)| Ok(columns)) {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::{Group, Node};
-use crate::tensor::Device;
 use crate::tensor::fusion::axes::AxisSet;
 use crate::tensor::fusion::pending;
 use crate::tensor::fusion::recipe::Op;
@@ -18,11 +17,9 @@ impl Group {
         let mut uses = vec![0; self.nodes.len()];
         self.nodes.iter().flat_map(|node| &node.inputs).for_each(|&input| uses[input] += 1);
         self.totals.iter().for_each(|total| uses[total.2] += 1);
-        let side = Device::current().side();
         let can_store = |node: &Node, idle: AxisSet| {
             node.recipe.as_ref().is_some_and(|recipe| {
-                (side.is_none() || recipe.side == side)
-                    && self.axes.idle(&node.array.access) == idle
+                self.axes.idle(&node.array.access) == idle
                     && self.axes.covers(&node.array.access, recipe.count())
             })
         };
@@ -68,7 +65,7 @@ impl Group {
     /// Whether a node is costly, and a reduction outside this loop would have to work it out again.
     fn is_folded_elsewhere(&self, node: &Node) -> bool {
         let own = self.nodes.iter().map(|node| &node.array.storage);
-        let own = own.chain(self.totals.iter().map(|total| &total.0.storage));
+        let own = own.chain(self.totals.iter().map(|total| &total.0));
         let reductions = pending::reductions_of_costly(&node.array.storage);
         reductions.iter().any(|(other, _)| !own.clone().any(|own| Rc::ptr_eq(own, other)))
     }

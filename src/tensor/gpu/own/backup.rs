@@ -87,7 +87,7 @@ impl Accelerator {
 
     pub(in crate::tensor::gpu) fn drop_backup(&self, block: &Block) {
         if let Some(Backup::Card(address)) = block.backup.take() {
-            self.launcher.free(address);
+            self.give_up(address);
         }
     }
 }

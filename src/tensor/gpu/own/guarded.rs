@@ -166,14 +166,14 @@ impl Accelerator {
         let fence = Fence { address: self.allocate_anew(bytes, Place::Alone)?, bytes };
         let mut fences = self.safety.fences.borrow_mut();
         match fences.get_mut(number) {
-            Some(old) => self.launcher.free(std::mem::replace(old, fence).address),
+            Some(old) => self.give_up(std::mem::replace(old, fence).address),
             None => fences.push(fence),
         }
         Ok(fence)
     }
 
     pub(in crate::tensor::gpu) fn drop_fences(&self) {
-        self.safety.fences.take().iter().for_each(|fence| self.launcher.free(fence.address));
+        self.safety.fences.take().iter().for_each(|fence| self.give_up(fence.address));
     }
 
     fn attempt(

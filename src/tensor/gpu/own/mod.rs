@@ -113,7 +113,7 @@ impl Accelerator {
                 self.restore(u64::MAX)?;
             }
         }
-        Ok(OwnKernel { id: self.load(definition)?, owner: Rc::downgrade(self) })
+        Ok(OwnKernel { id: self.load_untrusted(definition)?, owner: Rc::downgrade(self) })
     }
 
     /// Sets a `__constant__` or `__device__` variable for later launches.

@@ -214,7 +214,6 @@ impl Accelerator {
             false => self.launcher.run(launch).map(|()| false),
         };
         self.run_until(journal, is_reached)?;
-        self.launcher.run(&Command::Join)?;
         let fetch = |&(address, bytes): &(u64, usize)| {
             let mut content = vec![0; bytes];
             self.launcher.download(address, &mut content).map(|()| content)

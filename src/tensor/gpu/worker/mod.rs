@@ -31,6 +31,7 @@ use super::card::Card;
 use super::kernels::{Definition, KernelId};
 use super::launcher::{Graph, Launcher, Place, Product, Timed};
 use super::list::{Bias, Command};
+use super::order::Turn;
 use crate::cuda::{ConvolutionShape, Gpu};
 use process::{Connection, Process};
 use protocol::{Order, Question};
@@ -351,8 +352,8 @@ impl Launcher for Supervisor {
         })
     }
 
-    fn record(&self, commands: &[Command]) -> Result<Box<dyn Graph>> {
-        Ok(Box::new(Recording::new(self.clone(), commands.to_vec())?))
+    fn record(&self, commands: &[Command], order: &[Turn]) -> Result<Box<dyn Graph>> {
+        Ok(Box::new(Recording::new(self.clone(), commands.to_vec(), order.to_vec())?))
     }
 
     fn time(&self, timed: &Timed) -> Result<Vec<f64>> {

@@ -13,6 +13,7 @@ use crate::cuda::ConvolutionShape;
 use crate::tensor::gpu::kernels::{Definition, KernelId};
 use crate::tensor::gpu::launcher::{Place, Product, Timed};
 use crate::tensor::gpu::list::{Bias, Command, Launch};
+use crate::tensor::gpu::order::Turn;
 
 /// It is not UTF-8, and it has a zero byte only at its end.
 const MARKER: &[u8] = b"\xff\xfelearn worker frame\xfe\xff\0";
@@ -52,7 +53,7 @@ pub enum Question {
     Load(KernelId, Definition),
     CanAddBias(Product, bool, Bias),
     PlanConvolution(ConvolutionShape),
-    Record(u64, Vec<Command>),
+    Record(u64, Vec<Command>, Vec<Turn>),
     Time(Timed),
 }
 

@@ -8,11 +8,13 @@ use super::Supervisor;
 use super::protocol::{Order, Question};
 use crate::tensor::gpu::launcher::Graph;
 use crate::tensor::gpu::list::{Command, Launch};
+use crate::tensor::gpu::order::Turn;
 
 pub struct Recording {
     supervisor: Supervisor,
     number: u64,
     commands: Vec<Command>,
+    order: Vec<Turn>,
     local: Option<Box<dyn Graph>>,
     /// What the worker is to be told with the next run.
     updates: RefCell<Vec<(usize, Launch)>>,
@@ -21,11 +23,11 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn new(supervisor: Supervisor, commands: Vec<Command>) -> Result<Self> {
+    pub fn new(supervisor: Supervisor, commands: Vec<Command>, order: Vec<Turn>) -> Result<Self> {
         let number = supervisor.0.graphs.replace(supervisor.0.graphs.get() + 1);
-        let local = supervisor.runner().map(|local| local.record(&commands)).transpose()?;
+        let local = supervisor.runner().map(|local| local.record(&commands, &order)).transpose()?;
         let (updates, generation) = Default::default();
-        let recording = Self { supervisor, number, commands, local, updates, generation };
+        let recording = Self { supervisor, number, commands, order, local, updates, generation };
         recording.follow_worker().map(|()| recording)
     }
 
@@ -37,7 +39,11 @@ impl Recording {
         if !self.is_current() {
             self.supervisor.remotely(|remote| {
                 self.supervisor.introduce_all(remote, &self.commands)?;
-                remote.ask::<()>(Question::Record(self.number, self.commands.clone()))
+                remote.ask::<()>(Question::Record(
+                    self.number,
+                    self.commands.clone(),
+                    self.order.clone(),
+                ))
             })?;
             self.generation.set(self.supervisor.0.generation.get());
         }

@@ -126,8 +126,8 @@ impl Server {
                 encoded(launcher.can_add_bias(&product, tf32, bias)?)
             }
             Question::PlanConvolution(shape) => encoded(launcher.plan_convolution(shape)?),
-            Question::Record(graph, commands) => {
-                self.graphs.insert(graph, launcher.record(&commands)?);
+            Question::Record(graph, commands, order) => {
+                self.graphs.insert(graph, launcher.record(&commands, &order)?);
                 encoded(())
             }
             Question::Time(timed) => encoded(launcher.time(&timed)?),
