@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::matmul::give_product;
+use super::factors::{give_product, padded};
 use crate::report::Finding;
 use crate::tensor::finding::ShapeMistake;
 use crate::tensor::{DType, Tensor, Unary, fusion};
@@ -31,11 +31,19 @@ impl Tensor {
             return rows.linear(weight, bias, relu)?.reshape(&[leading, &[outputs]].concat());
         }
 
-        let (x, w) = (self.factor()?, weight.factor()?);
+        let rows = self.shape()[0];
+        let [depth, columns] = match self.has_gaps() || weight.has_gaps() {
+            true => [inputs, outputs],
+            false => padded(rows, [inputs, outputs]),
+        };
+        let (x, w) = (self.factor([rows, depth])?, weight.factor([columns, depth])?);
         let operands: Vec<&Self> = [self, weight].into_iter().chain(bias).collect();
         let y = fusion::as_one(&operands, || {
-            let y = x.pending_product(&w.t()?, &operands)?.shifted(bias, relu)?;
-            y.kept_as(x.dtype)
+            let wider = bias.filter(|_| columns > outputs);
+            let wider = wider.map(|bias| bias.among_zeros(&[columns], DType::F32)).transpose()?;
+            let y =
+                x.pending_product(&w.t()?, &operands)?.shifted(wider.as_ref().or(bias), relu)?;
+            y.kept_as(x.dtype)?.cropped(&[rows, outputs])
         })?;
         let (name, rectified) =
             if relu { ("linear+relu", Some(y.clone())) } else { ("linear", None) };
@@ -45,7 +53,7 @@ impl Tensor {
                 .map_or(Ok(grad.clone()), |y| Unary::Relu.gradient(Some(y), grad))?;
             // The bias's sum comes first, so that the kernel that makes `grad` can take it along.
             to.give(2, || grad.sum_to(&[outputs]))?;
-            let factor = grad.factor_beside(&x)?;
+            let factor = grad.factor_as(x.dtype, [rows, columns])?;
             drop(grad);
             // The rest of the backward pass waits only for the input's gradient.
             give_product(to, 0, &factor, &w)?;

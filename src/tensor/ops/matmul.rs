@@ -5,13 +5,14 @@ use std::rc::Rc;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::factors::{give_product, padded};
 use super::typed::{self, complex};
 use crate::report::Finding;
 use crate::tensor::cpu::{self, Matrix};
 use crate::tensor::finding::ShapeMistake;
 use crate::tensor::gpu::{Accelerator, Bias, Operand, Product};
 use crate::tensor::layout::broadcast_shape;
-use crate::tensor::{DType, Device, Gradients, Reduction, Tensor, fusion, precision, profile};
+use crate::tensor::{DType, Device, Reduction, Tensor, fusion, profile};
 
 impl Tensor {
     /// The product over the last two axes, broadcast over any before them. A vector counts as a
@@ -54,28 +55,22 @@ impl Tensor {
 
     /// The product of two matrices, or of two equally tall stacks of them.
     fn product(&self, other: &Self) -> Result<Self> {
-        let (a, b) = (self.factor()?, other.factor()?);
-        let out = a.pending_product(&b, &[self, other])?.kept_as(a.dtype)?;
+        let ([rows, depth], [_, columns]) = (self.matrix(()).shape, other.matrix(()).shape);
+        let may_pad = self.rank() == 2 && self.dtype == DType::F32;
+        let [depth, columns] = match may_pad && !(self.has_gaps() || other.has_gaps()) {
+            true => padded(rows, [depth, columns]),
+            false => [depth, columns],
+        };
+        let (a, b) = (self.factor([rows, depth])?, other.factor([depth, columns])?);
+        let out = a.pending_product(&b.turned_for(&a)?, &[self, other])?.kept_as(a.dtype)?;
+        let out = out.cropped(&self.product_shape(other))?;
         out.inherit_gaps(&[&a], |unset| unset.reduce(Reduction::Sum, Some(-1), true))?;
         out.inherit_gaps(&[&b], |unset| unset.reduce(Reduction::Sum, Some(-2), true))?;
         Ok(out.with_gradient("matmul", &[self, other], move |grad, to| {
-            let grad = grad.factor_beside(&a)?;
+            let grad = grad.factor_as(a.dtype, [rows, columns])?;
             give_product(to, 0, &grad, &b.t()?)?;
             give_product(to, 1, &a.t()?, &grad)
         }))
-    }
-
-    /// These values as a product takes them, outside the graph.
-    pub(super) fn factor(&self) -> Result<Self> {
-        let narrows = self.dtype == DType::F32 && precision::is_bf16();
-        fusion::beside(self, || {
-            if narrows { self.narrowed()? } else { self.detach() }.fit_for_product()
-        })
-    }
-
-    /// The same, to be multiplied with what [`Self::factor`] gave.
-    pub(super) fn factor_beside(&self, other: &Self) -> Result<Self> {
-        if other.dtype == DType::BF16 { self.narrowed()? } else { self.detach() }.fit_for_product()
     }
 
     /// The product of two factors, which waits if operations on `origins` do. Those of bf16 give f32.
@@ -94,7 +89,7 @@ impl Tensor {
         [&self.shape()[..last], &other.shape()[last..]].concat()
     }
 
-    fn product_as(&self, other: &Self, dtype: DType) -> Result<Self> {
+    pub(super) fn product_as(&self, other: &Self, dtype: DType) -> Result<Self> {
         if self.dtype == DType::BF16 && matches!(Device::current(), Device::Cpu) {
             return self.float()?.product_as(&other.float()?, DType::F32)?.cast(dtype);
         }
@@ -199,13 +194,6 @@ impl Tensor {
         }
     }
 
-    /// cuBLAS needs either the rows or the columns of a matrix to be contiguous.
-    pub(super) fn fit_for_product(&self) -> Result<Self> {
-        let Matrix { shape: [rows, columns], strides: [down, across], .. } = self.matrix(());
-        let fits = (across == 1 && down >= columns) || (down == 1 && across >= rows);
-        if fits { Ok(self.detach()) } else { self.detach().contiguous() }
-    }
-
     /// The last two axes. The stride of an axis of size 1 means nothing, so it is made regular.
     pub(super) fn matrix<T>(&self, values: T) -> Matrix<T> {
         let axis = self.rank() - 2;
@@ -236,12 +224,6 @@ impl Tensor {
     fn batch_stride(&self) -> usize {
         if self.batches() > 1 { self.strides()[0] } else { 0 }
     }
-}
-
-/// Gives an input the product of two factors as its gradient. A parameter's is never rounded to bf16.
-pub(super) fn give_product(to: &mut Gradients, input: usize, a: &Tensor, b: &Tensor) -> Result<()> {
-    let dtype = if a.dtype == DType::BF16 && to.is_parameter(input) { DType::F32 } else { a.dtype };
-    to.give(input, || a.product_as(b, dtype))
 }
 
 fn over<T>(Matrix { shape, strides, .. }: Matrix<()>, values: T) -> Matrix<T> {

@@ -12,12 +12,14 @@ mod create;
 mod cross_entropy;
 mod custom;
 mod dropout;
+mod factors;
 mod index;
 mod join;
 mod linear;
 mod matmul;
 mod pointwise_loss;
 mod reduce;
+mod scan;
 mod softmax;
 #[cfg(test)]
 mod tests;
