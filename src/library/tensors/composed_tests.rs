@@ -2,6 +2,7 @@
 
 use super::tests::check;
 use crate::library::testing::{error, output};
+use crate::tensor::testing::on_every_device;
 
 #[test]
 fn the_last_value_stays_where_scatter_repeats_a_position() {
@@ -57,4 +58,15 @@ fn what_does_not_fit_is_named() {
         let said = error(&format!("x = ones(1, 4, 5, 5);  {script}"));
         assert!(said.contains(part), "{script}\n{said}");
     }
+}
+
+on_every_device!(running_totals_and_products_differ);
+
+fn running_totals_and_products_differ() -> anyhow::Result<()> {
+    let shown = output(&[
+        "x = tensor([2.0, 3.0, 4.0]);",
+        "print(x.cumsum().tolist(), x.cumprod().tolist())",
+    ]);
+    assert_eq!(shown, "[2.0, 5.0, 9.0] [2.0, 6.0, 24.0]");
+    Ok(())
 }

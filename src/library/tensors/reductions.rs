@@ -103,13 +103,13 @@ pub fn register(library: &mut Library) {
         "cumsum(x, dim?)",
         "The running total along an axis (the last unless given).",
         "cumsum([1, 2, 3, 4])",
-        |call| running(call, 0, Tensor::add),
+        |call| running(call, true),
     );
     library.function(
         "cumprod(x, dim?)",
         "The running product along an axis (the last unless given).",
         "cumprod([1, 2, 3, 4])",
-        |call| running(call, 1, product_after),
+        |call| running(call, false),
     );
     library.function(
         "diff(x, n?, dim?, prepend?, append?)",
@@ -229,14 +229,15 @@ fn log_sum_exp(x: &Tensor, axis: Option<isize>, keep: bool) -> Result<Tensor> {
 
 /// Each round combines a value with what lies twice as far back as in the round before. Nothing is
 /// divided, so a product's gradient is right at zeros too.
-fn running(
-    call: &Call,
-    start: i64,
-    combine: fn(&Tensor, &Tensor) -> Result<Tensor>,
-) -> Result<Tensor> {
+fn running(call: &Call, is_sum: bool) -> Result<Tensor> {
+    let (start, combine): (i64, fn(&Tensor, &Tensor) -> _) =
+        if is_sum { (0, Tensor::add) } else { (1, product_after) };
     let (x, axis): (Tensor, _) = (call.get(0)?, call.get_or(1, -1)?);
     let (length, dtype) = (axis_length(&x, axis)?, Reduction::Sum.result_type(x.dtype()));
     let mut x = x.cast(dtype.promote(if dtype.is_float() { DType::F32 } else { dtype })?)?;
+    if is_sum && let Some(total) = x.scanned(axis)? {
+        return total.cast(dtype);
+    }
     let mut distance = 1;
     while distance < length {
         let earlier = x.narrow(axis, 0, length - distance)?;
