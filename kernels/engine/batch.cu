@@ -16,10 +16,20 @@ extern "C" __global__ void gather_batch(Column first, Column second, const float
     if (own >= count) return;
     Column column = blockIdx.z == 0 ? first : second;
     long long row = order[(cursor ? (int)*cursor : 0) + own];
-    for (int k = blockIdx.y * blockDim.x + threadIdx.x; k < column.width; k += gridDim.y * blockDim.x) {
-        long long at = row * column.row_length + k;
-        column.batch[own * column.width + k] =
-            column.is_bytes ? ((const unsigned char*)column.all)[at] * column.scale
-                            : ((const float*)column.all)[at];
+    int stride = gridDim.y * blockDim.x;
+    for (int start = blockIdx.y * blockDim.x + threadIdx.x; start < column.width; start += 4 * stride) {
+        // All the loads come first, so that they wait for memory together.
+        float values[4];
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            long long at = row * column.row_length + min(start + k * stride, column.width - 1);
+            values[k] = column.is_bytes ? ((const unsigned char*)column.all)[at] * column.scale
+                                        : ((const float*)column.all)[at];
+        }
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            int at = start + k * stride;
+            if (at < column.width) column.batch[own * column.width + at] = values[k];
+        }
     }
 }

@@ -4,7 +4,12 @@
 // The atomics only hand out room, in any order. The kernels run from the top of this file down, and
 // the first four have one thread a place.
 
-const int CHUNK = 32, STRIPE = 128;
+// The engine defines this anew: the columns of one warp, a multiple of 32.
+#ifndef STRIPE
+#define STRIPE 128
+#endif
+
+const int CHUNK = 32, SPAN = 8;
 
 struct Bucket {
     int count, start;
@@ -55,32 +60,38 @@ extern "C" __global__ void sort_buckets(int* __restrict__ sorted, int* __restric
     if (ids_out) ids_out[place] = rank == 0 ? id : -1.0f;
 }
 
-// A warp takes a place and a stripe of columns. First each CHUNK-th place of a bucket adds up its
-// chunk of `values`, the gradients. If there are several chunks, their sums go to `parts`. Then, with
-// no `parts`, the bucket's first place adds up those, which are now the `values`.
+// A warp takes SPAN of the sorted places, and a stripe of columns. First each CHUNK-th place of a
+// bucket adds up its chunk of `values`, the gradients. If there are several chunks, their sums go to
+// `parts`. Then, with no `parts`, the bucket's first place adds up those, which are now the `values`.
 extern "C" __global__ void add_buckets(float* __restrict__ sums, float* __restrict__ parts,
                                        const float* __restrict__ values, const int* sorted,
                                        const int* ranks, const Bucket* buckets, const float* ids,
-                                       bool goes_by_place, int places, int width) {
-    int place = blockIdx.x * blockDim.y + threadIdx.y, rank = place < places ? ranks[place] : -1;
-    if (rank < 0 || (parts ? rank % CHUNK : rank) != 0) return;
-    int id = (int)ids[place];
-    Bucket bucket = buckets[id];
-    bool is_long = bucket.count > CHUNK;
-    if (!parts && !is_long) return;
+                                       bool goes_by_place, int rows, int width) {
+    int first = (blockIdx.x * blockDim.y + threadIdx.y) * SPAN, own = first + threadIdx.x;
+    int step = parts ? 1 : CHUNK, first_column = blockIdx.y * STRIPE + threadIdx.x;
 
-    int end = parts ? min(rank + CHUNK, bucket.count) : bucket.count, step = parts ? 1 : CHUNK;
-    int first_column = blockIdx.y * STRIPE + threadIdx.x;
-    float sum[STRIPE / 32] = {};
-#pragma unroll 8
-    for (int k = rank; k < end; k += step) {
-        const float* row = values + sorted[bucket.start + k] * width;
-#pragma unroll
-        for (int j = 0; j < STRIPE / 32; j++) sum[j] += row[min(first_column + 32 * j, width - 1)];
+    // A lane finds out how many values its place has to add up, and where their sum goes.
+    int count = 0, target = 0;
+    if (threadIdx.x < SPAN && own < buckets[rows].count) {
+        int place = sorted[own], rank = ranks[place], id = (int)ids[place], all = buckets[id].count;
+        bool is_long = all > CHUNK;
+        if (parts && rank % CHUNK == 0) count = min(all - rank, CHUNK);
+        if (!parts && rank == 0 && is_long) count = (all + CHUNK - 1) / CHUNK;
+        target = parts && is_long ? -1 - place : goes_by_place ? place : id;
     }
-    float* row = parts && is_long ? parts + place * width : sums + (goes_by_place ? place : id) * width;
+    for (unsigned busy = __ballot_sync(~0u, count > 0); busy; busy &= busy - 1) {
+        int lane = __ffs(busy) - 1, turns = __shfl_sync(~0u, count, lane), to = __shfl_sync(~0u, target, lane);
+        float sum[STRIPE / 32] = {};
+#pragma unroll 4
+        for (int k = 0; k < turns; k++) {
+            const float* row = values + sorted[first + lane + k * step] * width;
 #pragma unroll
-    for (int j = 0; j < STRIPE / 32; j++) {
-        if (first_column + 32 * j < width) row[first_column + 32 * j] = sum[j];
+            for (int j = 0; j < STRIPE / 32; j++) sum[j] += row[min(first_column + 32 * j, width - 1)];
+        }
+        float* row = to < 0 ? parts + (-1 - to) * width : sums + to * width;
+#pragma unroll
+        for (int j = 0; j < STRIPE / 32; j++) {
+            if (first_column + 32 * j < width) row[first_column + 32 * j] = sum[j];
+        }
     }
 }

@@ -96,9 +96,14 @@ pub fn gather(
             for (columns, out) in columns.chunks(2).zip(batches.chunks(2)) {
                 let [a, b] = [0, columns.len() - 1].map(|k| Delivery(columns[k].0, &out[k]));
                 let widest = a.1.shape()[1].max(b.1.shape()[1]);
-                let across = widest.next_power_of_two().min(256);
-                let grid =
-                    [count.div_ceil(256 / across), widest.div_ceil(256).min(64), columns.len()];
+                // A thread of a large batch takes several values.
+                let each = if count * widest < 1 << 18 { 1 } else { 4 };
+                let across = widest.div_ceil(each).next_power_of_two().min(256);
+                let grid = [
+                    count.div_ceil(256 / across),
+                    widest.div_ceil(256 * each).min(64),
+                    columns.len(),
+                ];
                 let block = [across, 256 / across, 1];
                 let [grid, block] = [grid, block].map(|sides| sides.map(|side| side as u32));
                 let shape = LaunchShape::new(grid, block);

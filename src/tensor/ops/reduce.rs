@@ -14,6 +14,7 @@ use crate::tensor::{Binary, DType, Device, Tensor, Unary, fusion};
 const FEW_ROWS: usize = 64;
 const LONG_ROW: usize = 16_384;
 const PIECES: RangeInclusive<usize> = 256..=8192;
+const ENOUGH_PIECES: usize = 256;
 
 /// In the order of `Reduction` in `reduce.cu`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,8 +92,13 @@ impl Reduction {
         if length <= LONG_ROW || rows >= FEW_ROWS || axis + 1 < x.rank() && x.strides()[axis] > 1 {
             return if length > 1 { fusion::reduction(self, &x, axis) } else { Ok(None) };
         }
-        let mut lengths = seams.into_iter().rev().chain(PIECES.rev());
-        let piece = lengths.find(|&piece| PIECES.contains(&piece) && length.is_multiple_of(piece));
+        let short =
+            *PIECES.start()..=(x.numel() / ENOUGH_PIECES).clamp(*PIECES.start(), *PIECES.end());
+        let seams = seams.into_iter().rev().filter(|seam| short.contains(seam));
+        let piece = seams
+            .chain(short.clone().rev())
+            .chain(PIECES)
+            .find(|&piece| length.is_multiple_of(piece));
         match piece.filter(|_| x.is_contiguous() && axis + 1 == x.rank()) {
             Some(piece) => {
                 let pieces = x.reshape(&[rows, shape[axis] / piece, piece])?;

@@ -7,16 +7,19 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::cuda::LaunchShape;
+use crate::tensor::fusion::Op;
 use crate::tensor::gpu::{Accelerator, AnyType, Args};
-use crate::tensor::{DType, Device, RowGradient, Tensor, cpu};
+use crate::tensor::layout::Layout;
+use crate::tensor::{DType, Device, RowGradient, Tensor, cpu, fusion};
 
 /// Stands in the padding for an id. No table is this tall: above it, `f32` skips whole numbers.
 const NO_WORD: usize = 1 << 24;
 
 /// Up to this many places, looking through all of them for each is quicker than sorting.
 const FEW_PLACES: usize = if cfg!(test) { 64 } else { 2048 };
-/// As in `sorted_sum.cu`.
-const STRIPE: usize = 128;
+/// The places that a warp of `sorted_sum.cu` takes, and the most columns.
+const SPAN: usize = 8;
+const WIDEST_STRIPE: usize = 384;
 
 /// Which rows of a table a training step updates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,33 +51,15 @@ impl Tensor {
             "embedding got nothing to look up: shape {:?}",
             ids.shape()
         );
-        let (ids, no_word) = (ids.detach().float()?, NO_WORD as f32);
+        let ids = ids.detach().float()?;
         let padding = padding.unwrap_or(NO_WORD);
         let ids = match lengths {
             Some(lengths) => ids.fill_padding(lengths, padding as f32)?,
             None => ids.contiguous()?,
         };
         ids.check_indices(rows, Some(NO_WORD as i64), "embedding got id", "words")?;
-        let (table, y) =
-            (self.detach().float()?.contiguous()?, Self::empty(&[ids.shape(), &[width]].concat())?);
-        match Device::current() {
-            Device::Cpu => {
-                let (table, ids) = (&*table.values()?, &*ids.values()?);
-                cpu::for_rows(&mut y.values_mut()?, width, 1, |first, vectors| {
-                    for (&id, vector) in ids[first..].iter().zip(vectors.chunks_mut(width)) {
-                        match table.chunks(width).nth(id as usize) {
-                            Some(row) => vector.copy_from_slice(row),
-                            None => vector.fill(0.0),
-                        }
-                    }
-                });
-            }
-            Device::Cuda(gpu) => {
-                let count = y.numel();
-                let args: Args = &[&y, &table, &ids, &no_word, &rows, &width, &count];
-                gpu.launch_each("sequence/embedding", "embedding", count, args)?;
-            }
-        }
+        let table = self.detach().float()?.contiguous()?.computed()?;
+        let y = fusion::beside(self, || look_up(&table, &ids))?;
         Ok(y.with_gradient("embedding", &[self], move |grad, to| {
             let places = Places { ids: &ids, grads: grad.contiguous()?, padding, rows, width };
             match update {
@@ -84,6 +69,39 @@ impl Tensor {
             }
         }))
     }
+}
+
+/// On a GPU, what uses the rows may read them straight from the table.
+fn look_up(table: &Tensor, ids: &Tensor) -> Result<Tensor> {
+    let [rows, width] = table.dims("embedding", "[words, features]")?;
+    let shape = [ids.shape(), &[width]].concat();
+    let Device::Cuda(gpu) = Device::current() else {
+        let (y, table, ids) = (Tensor::empty(&shape)?, &*table.values()?, &*ids.values()?);
+        cpu::for_rows(&mut y.values_mut()?, width, 1, |first, vectors| {
+            for (&id, vector) in ids[first..].iter().zip(vectors.chunks_mut(width)) {
+                match table.chunks(width).nth(id as usize) {
+                    Some(row) => vector.copy_from_slice(row),
+                    None => vector.fill(0.0),
+                }
+            }
+        });
+        return Ok(y);
+    };
+    // A loop holds its numbers as floats.
+    if rows > 0 && width < NO_WORD {
+        let (op, layout) = (Op::Lookup([rows as u32, width as u32]), Layout::contiguous(&shape)?);
+        let inputs = [&ids.unsqueeze(-1)?, &table.select(0, 0)?];
+        if let Some(pending) = fusion::each(op, &inputs, layout, DType::F32)? {
+            return Ok(pending);
+        }
+    }
+    let (y, places) = (Tensor::empty(&shape)?, ids.numel());
+    let across = width.div_ceil(4).next_power_of_two().min(32);
+    let [grid, block] = [[places.div_ceil(256 / across), 1, 1], [across, 256 / across, 1]]
+        .map(|sides| sides.map(|side| side as u32));
+    let args: Args = &[&y, table, ids, &(NO_WORD as f32), &rows, &width, &places];
+    gpu.launch("sequence/embedding", "embedding", LaunchShape::new(grid, block), args)?;
+    Ok(y)
 }
 
 /// Every place in a batch: the id that stood there, and the gradient that came back to it.
@@ -173,21 +191,14 @@ impl Places<'_> {
         for_each_place("fill_buckets", &[unsorted, buckets, turns])?;
         for_each_place("sort_buckets", &[sorted, ranks, &owners, unsorted, buckets])?;
 
-        let grid = [places.div_ceil(8) as u32, width.div_ceil(STRIPE) as u32, 1];
+        let stripes = width.div_ceil(WIDEST_STRIPE);
+        let stripe = [("STRIPE", width.div_ceil(stripes).next_multiple_of(64))];
+        let add = gpu.engine_variant(file, "add_buckets", &stripe)?;
+        let grid = [places.div_ceil(4 * SPAN) as u32, stripes as u32, 1];
         for (to, values) in [(Some(&parts), grads), (None, &parts)] {
-            let args: Args = &[
-                sums,
-                &to,
-                values,
-                sorted,
-                ranks,
-                buckets,
-                ids,
-                &owners.is_some(),
-                &places,
-                &width,
-            ];
-            gpu.launch(file, "add_buckets", LaunchShape::new(grid, [32, 8, 1]), args)?;
+            let args: Args =
+                &[sums, &to, values, sorted, ranks, buckets, ids, &owners.is_some(), &rows, &width];
+            gpu.launch_kernel(add, LaunchShape::new(grid, [32, 4, 1]), args)?;
         }
         Ok(())
     }
