@@ -23,6 +23,8 @@ pub struct ConvolutionShape {
     pub kernel: [usize; 2],
     pub stride: [usize; 2],
     pub padding: [usize; 2],
+    pub dilation: [usize; 2],
+    pub groups: usize,
     /// Whether all its arrays hold bf16. Otherwise they hold f32, which is multiplied as TF32.
     pub is_bf16: bool,
 }
@@ -53,6 +55,7 @@ const MOST_WORKSPACE_BYTES: usize = 1 << 30;
 type Handle = *mut c_void;
 type Create = unsafe extern "C" fn(*mut Handle) -> c_int;
 type Destroy = unsafe extern "C" fn(Handle) -> c_int;
+type Set = unsafe extern "C" fn(Handle, c_int) -> c_int;
 type Describe = unsafe extern "C" fn(Handle, c_int, c_int, c_int, c_int, c_int, c_int) -> c_int;
 type Measure =
     unsafe extern "C" fn(Handle, Handle, Handle, Handle, Handle, c_int, *mut usize) -> c_int;
@@ -82,7 +85,8 @@ struct Functions {
         c_int,
         c_int,
     ) -> c_int,
-    set_math: unsafe extern "C" fn(Handle, c_int) -> c_int,
+    set_math: Set,
+    set_groups: Set,
     measure: [Measure; 3],
     convolve: [Convolve; 3],
 }
@@ -110,6 +114,7 @@ impl Functions {
                 describe_filters: library.function("cudnnSetFilter4dDescriptor")?,
                 describe_window: library.function("cudnnSetConvolution2dDescriptor")?,
                 set_math: library.function("cudnnSetConvolutionMathType")?,
+                set_groups: library.function("cudnnSetConvolutionGroupCount")?,
                 measure: three!("cudnnGetConvolution{}WorkspaceSize", passes),
                 convolve: three!("cudnnConvolution{}", passes),
             })
@@ -203,10 +208,10 @@ impl Dnn {
 
     fn describe(&self, shape: ConvolutionShape) -> Result<Descriptors> {
         let (functions, mut all) = (&self.functions, [null_mut(); 4]);
-        let [images, channels, filters] =
-            [shape.images, shape.channels, shape.filters].map(|n| n as c_int);
-        let [size, out_size, kernel, stride, padding] =
-            [shape.size, shape.out_size, shape.kernel, shape.stride, shape.padding]
+        let [images, channels, filters, groups] =
+            [shape.images, shape.channels, shape.filters, shape.groups].map(|n| n as c_int);
+        let [size, out_size, kernel, stride, padding, dilation] =
+            [shape.size, shape.out_size, shape.kernel, shape.stride, shape.padding, shape.dilation]
                 .map(|pair| pair.map(|n| n as c_int));
         let kind = if shape.is_bf16 { BFLOAT16 } else { FLOAT };
         // SAFETY: each descriptor is made before it is filled in, and the rest are plain numbers.
@@ -223,7 +228,7 @@ impl Dnn {
                     kind,
                     CHANNELS_LAST,
                     filters,
-                    channels,
+                    channels / groups,
                     kernel[0],
                     kernel[1],
                 ),
@@ -233,12 +238,13 @@ impl Dnn {
                     padding[1],
                     stride[0],
                     stride[1],
-                    1,
-                    1,
+                    dilation[0],
+                    dilation[1],
                     CROSS_CORRELATION,
                     FLOAT,
                 ),
                 (functions.set_math)(window, TENSOR_CORES),
+                (functions.set_groups)(window, groups),
             ]
         };
         self.described.borrow_mut().insert(shape, all);

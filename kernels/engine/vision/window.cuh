@@ -39,3 +39,14 @@ struct Window {
         return (image * down.out_size + y) * across.out_size + x;
     }
 };
+
+struct Spot {
+    int image, y, x, channel;
+};
+
+// Where run number i of some pictures lies, if a run is so many of one pixel's channels.
+template <int CHANNELS>
+__device__ __forceinline__ Spot spot_of(unsigned i, int height, int width, int channels) {
+    unsigned runs = channels / CHANNELS, pixel = i / runs, line = pixel / width;
+    return {int(line / height), int(line % height), int(pixel % width), int(i % runs * CHANNELS)};
+}

@@ -130,8 +130,9 @@ impl Batch {
 fn statistics(x: &Tensor, running: &RunningStatistics) -> Result<[Tensor; 2]> {
     // The variance comes from a sum and a sum of squares. Those cancel badly when the mean is large,
     // so they are taken of the distance from the channel's first value.
-    let ([rows, channels], first) =
-        (x.dims("batch_norm", "[rows, channels]")?, x.select(0, 0)?.duplicate()?.computed()?);
+    let ([rows, channels], first) = (x.dims("batch_norm", "[rows, channels]")?, x.select(0, 0)?);
+    let is_at_hand = first.is_contiguous() && !x.storage.is_pending();
+    let first = if is_at_hand { first } else { first.duplicate()?.computed()? };
     let terms = |distance: Tensor| anyhow::Ok([distance.powf(2.0)?, distance]);
     let [squares, sums] = fusion::column_sums(terms(x.sub(&first)?)?)?;
 

@@ -10,8 +10,10 @@
 
 use anyhow::{Result, ensure};
 
+use super::grouped::check_bias;
+use super::library::{Kind, Plan};
 use super::window::{Sliding, Window};
-use super::{direct, expand, library, patches, tensor_cores, winograd};
+use super::{direct, expand, patches, tensor_cores, winograd};
 use crate::cuda::Derivative;
 use crate::report::Finding;
 use crate::tensor::finding::ShapeMistake;
@@ -42,9 +44,7 @@ impl Tensor {
             let (shape, weight) = (self.shape(), weight.shape());
             return Err(ShapeMistake::WrongChannelCount { channels, shape, weight }.error());
         }
-        if let Some(shape) = bias.map(Self::shape) {
-            ensure!(shape == [filters], "conv2d needs a bias of shape [{filters}], not {shape:?}");
-        }
+        check_bias("conv2d", bias, filters)?;
         if window.taps() == 1 && sliding == (Sliding { stride: [1, 1], padding: [0, 0] }) {
             let pixels = self.float()?.permute(&[0, 2, 3, 1])?;
             let bias = bias.map(Self::float).transpose()?;
@@ -54,8 +54,18 @@ impl Tensor {
         if let Some(y) = patches::convolve(self, (weight, bias), window, relu)? {
             return Ok(y);
         }
-        let plan = library::Plan::new(window, filters)?;
-        let dtype = plan.as_ref().map_or(DType::F32, library::Plan::dtype);
+        self.convolved((weight, bias), window, Plan::new(window, weight, Kind::USUAL)?, relu)
+    }
+
+    /// By cuDNN, or without a plan by the engine, which has only the usual kind.
+    pub(super) fn convolved(
+        &self,
+        (weight, bias): (&Self, Option<&Self>),
+        window: Window,
+        plan: Option<Plan>,
+        relu: bool,
+    ) -> Result<Self> {
+        let (filters, dtype) = (weight.shape()[0], plan.as_ref().map_or(DType::F32, Plan::dtype));
         let convolution = Convolution {
             window,
             filters,
@@ -79,7 +89,7 @@ impl Tensor {
                 Some(y) => Unary::Relu.gradient(Some(y), &grad.laid_out_like(y)?)?,
                 None => grad.channels_last()?,
             };
-            to.give(2, || grad.by_pixel()?.sum_to(&[filters]))?;
+            to.give(2, || grad.by_pixel()?.sum_to(&grad.shape()[1..2]))?;
             let dy = grad.by_pixel_as(dtype)?;
             drop(grad);
             let gradient = |which| match &plan {

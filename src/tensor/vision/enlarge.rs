@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::PICTURE_AXES;
 use super::expand::{expand, fold};
-use super::grouped::{by_group, check_groups, with_bias};
+use super::grouped::{by_group, check_bias, check_groups, with_bias};
+use super::library::{Kind, Plan};
 use super::window::{LARGEST, Sliding, Window};
 use crate::tensor::{DType, Tensor};
 
@@ -122,6 +123,13 @@ impl Tensor {
             })
         };
         let size = [images, side(0, height)?, side(1, width)?, filters];
+        let output = self.zero()?.expand(&[images, filters * groups, size[1], size[2]])?;
+        let window = Window::new(NAME, &output, kernel, sliding)?;
+        let kind = Kind { groups, is_transposed: true, ..Kind::USUAL };
+        if let Some(plan) = Plan::new(window, weight, kind)? {
+            check_bias(NAME, bias, window.channels)?;
+            return self.convolved((weight, bias), window, Some(plan), false);
+        }
         let y = by_group(self, weight, groups, |x, weight| {
             let y = Self::empty(&size)?;
             let window = Window::new(NAME, &y.by_channel()?, kernel, sliding)?;

@@ -1,8 +1,11 @@
-//! Convolutions with groups or with gaps in their filters, made of plain ones and of arithmetic.
+//! Convolutions with groups or with gaps in their filters, made of plain ones and of arithmetic where
+//! cuDNN does not take them.
 
 use anyhow::{Result, ensure};
 
 use super::PICTURE_AXES;
+use super::depthwise::Depthwise;
+use super::library::{Kind, Plan};
 use super::window::{Sliding, Window};
 use crate::tensor::Tensor;
 
@@ -32,11 +35,16 @@ impl Tensor {
             [filters, window.channels / groups, height, width],
             weight.shape()
         );
-        let y = match (each, dilation) {
-            (1, _) if groups > 1 => depthwise(self, weight, window, dilation)?,
-            (_, [1, 1]) => {
-                by_group(self, weight, groups, |x, w| x.conv2d(w, None, sliding, false))?
-            }
+        // cuDNN's depthwise kernels are slow, at least as we can ask for them.
+        let (is_depthwise, kind) =
+            (each == 1 && groups > 1, Kind { dilation, groups, ..Kind::USUAL });
+        if !is_depthwise && let Some(plan) = Plan::new(window, weight, kind)? {
+            check_bias("conv2d", bias, filters)?;
+            return self.convolved((weight, bias), window, Some(plan), relu);
+        }
+        let y = match dilation {
+            _ if is_depthwise => depthwise(self, weight, window, dilation)?,
+            [1, 1] => by_group(self, weight, groups, |x, w| x.conv2d(w, None, sliding, false))?,
             _ => by_group(self, weight, groups, |x, w| interleaved(x, w, window, dilation))?,
         };
         let y = with_bias("conv2d", y, bias)?;
@@ -80,10 +88,17 @@ pub(super) fn by_group(
     Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 3)?.by_channel()
 }
 
+pub(super) fn check_bias(operation: &str, bias: Option<&Tensor>, filters: usize) -> Result<()> {
+    if let Some(shape) = bias.map(Tensor::shape) {
+        ensure!(shape == [filters], "{operation} needs a bias of shape [{filters}], not {shape:?}");
+    }
+    Ok(())
+}
+
 pub(super) fn with_bias(operation: &str, y: Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    let filters = y.shape()[1];
+    check_bias(operation, bias, filters)?;
     let Some(bias) = bias else { return Ok(y) };
-    let ([_, filters, ..], shape) = (y.dims::<4>(operation, PICTURE_AXES)?, bias.shape());
-    ensure!(shape == [filters], "{operation} needs a bias of shape [{filters}], not {shape:?}");
     y.add(&bias.float()?.reshape(&[filters, 1, 1])?)
 }
 
@@ -156,6 +171,9 @@ fn depthwise(x: &Tensor, weight: &Tensor, window: Window, dilation: [usize; 2]) 
     let [filters, _, height, width] = weight.dims("conv2d", PICTURE_AXES)?;
     let x = x.float()?.permute(&[0, 2, 3, 1])?.repeat_each(3, filters / window.channels)?;
     let rows = weight.float()?.reshape(&[filters, height * width])?.t()?.contiguous()?;
+    if let Some(kernels) = Depthwise::new(Window { channels: filters, ..window }, dilation) {
+        return kernels.convolve(&x.by_channel()?, &rows);
+    }
     let ([inside, stops], size) = (grids(window), padded_size(window));
     let (padded, factors) = (inside.spread(&x.detach(), size)?, rows.detach());
     let taps = height * width;

@@ -7,6 +7,7 @@
 mod augment;
 mod batch_norm;
 mod conv;
+mod depthwise;
 mod direct;
 mod enlarge;
 mod expand;
@@ -48,7 +49,7 @@ impl Tensor {
 
     /// Contiguous `[images, height, width, channels]` of `f32`, outside the graph.
     fn by_pixel(&self) -> Result<Self> {
-        self.detach().float()?.permute(&[0, 2, 3, 1])?.contiguous()
+        Ok(self.detach().float()?.permute(&[0, 2, 3, 1])?.contiguous()?.without_detours())
     }
 
     /// The same of `f32` or of bf16, starting at a multiple of 16 bytes.

@@ -28,69 +28,105 @@ impl Tensor {
             (0..2).all(|axis| 2 * sliding.padding[axis] <= kernel[axis]),
             "{name} can pad by at most half of its window"
         );
-        if let Device::Cuda(gpu) = Device::current()
-            && pooling != Pooling::Average
-            && is_halving(window)
-        {
-            return self.halve(gpu, window, pooling == Pooling::ReluMax);
-        }
-        let (x, y) = (self.by_pixel()?, Self::empty(&window.output_shape(window.channels))?);
-        // Which tap of each window held the largest value.
-        let winners = (pooling != Pooling::Average).then(|| Self::empty(y.shape())).transpose()?;
-        let (relu, count) = (pooling == Pooling::ReluMax, y.numel());
-        match (Device::current(), &winners) {
-            (Device::Cpu, Some(winners)) => largest(
-                window,
-                &mut y.values_mut()?,
-                &mut winners.values_mut()?,
-                &x.values()?,
-                relu,
-            ),
-            (Device::Cpu, None) => average(window, &mut y.values_mut()?, &x.values()?),
-            (Device::Cuda(gpu), _) => {
-                let args: Args = &[&y, &winners, &x, &window, &relu, &count];
-                gpu.launch_each("vision/pool", "pool", count, args)?;
-            }
-        }
-        Ok(y.by_channel()?.with_gradient(name, &[self], move |grad, to| {
-            to.give(0, || gradient(window, &grad.by_pixel()?, winners.as_ref())?.by_channel())
-        }))
-    }
-
-    /// Max pooling by the kernels of `halve.cu`, which can keep to bf16.
-    fn halve(&self, gpu: Rc<Accelerator>, window: Window, relu: bool) -> Result<Self> {
-        let (dtype, [forward, backward]) = match precision::is_bf16() {
-            true => (DType::BF16, ["halve_bf16", "halve_gradient_bf16"]),
-            false => (DType::F32, ["halve", "halve_gradient"]),
+        let (y, winners) = match Device::current() {
+            Device::Cpu => on_cpu(pooling, window, &self.by_pixel()?)?,
+            Device::Cuda(gpu) => on_gpu(&gpu, pooling, window, self)?,
         };
-        let output = || Self::empty_as(&window.output_shape(window.channels), dtype);
-        let (x, y, winners) = (self.by_pixel_as(dtype)?, output()?, output()?);
-        let (width, quads, count) = (window.across.out_size, window.channels / 4, y.numel() / 4);
-        let args: Args =
-            &[&AnyType(&y), &AnyType(&winners), &AnyType(&x), &relu, &width, &quads, &count];
-        gpu.launch_each("vision/halve", forward, count, args)?;
+        let dtype = y.dtype;
         let y = fusion::as_one(&[self], || y.float()?.by_channel())?;
-        Ok(y.with_gradient("max_pool2d", &[self], move |grad, to| {
-            to.give(0, || {
-                let Device::Cuda(gpu) = Device::current() else {
-                    return gradient(window, &grad.by_pixel()?, Some(&winners.float()?))?
-                        .by_channel();
-                };
-                let (dy, dx) =
-                    (grad.by_pixel_as(dtype)?, Self::empty_as(&window.input_shape(), dtype)?);
-                let args: Args =
-                    &[&AnyType(&dx), &AnyType(&dy), &AnyType(&winners), &width, &quads, &count];
-                gpu.launch_each("vision/halve", backward, count, args)?;
-                dx.float()?.by_channel()
+        Ok(y.with_gradient(name, &[self], move |grad, to| {
+            to.give(0, || match Device::current() {
+                Device::Cpu => {
+                    let winners = winners.as_ref().map(Self::float).transpose()?;
+                    gradient(window, &grad.by_pixel()?, winners.as_ref())?.by_channel()
+                }
+                Device::Cuda(gpu) => {
+                    gradient_on_gpu(&gpu, window, grad.by_pixel_as(dtype)?, winners.as_ref())?
+                        .by_channel()
+                }
             })
         }))
     }
 }
 
-fn is_halving(window: Window) -> bool {
-    let halves =
-        |axis: Axis| (axis.kernel, axis.stride, axis.padding, axis.size % 2) == (2, 2, 0, 0);
-    halves(window.down) && halves(window.across) && window.channels.is_multiple_of(4)
+/// The result, and for max pooling which tap of each window held the largest value.
+type Pooled = (Tensor, Option<Tensor>);
+
+/// `Tap` in `pool.cu`.
+fn tap_type(window: Window) -> DType {
+    if window.taps() < 255 { DType::U8 } else { DType::I32 }
+}
+
+fn on_gpu(gpu: &Rc<Accelerator>, pooling: Pooling, window: Window, x: &Tensor) -> Result<Pooled> {
+    let is_max = pooling != Pooling::Average;
+    let dtype = if is_max && precision::is_bf16() { DType::BF16 } else { DType::F32 };
+    let output = |dtype| Tensor::empty_as(&window.output_shape(window.channels), dtype);
+    let (x, y) = (x.by_pixel_as(dtype)?, output(dtype)?);
+    let (winners, relu) =
+        (is_max.then(|| output(tap_type(window))).transpose()?, pooling == Pooling::ReluMax);
+    let args: Args = &[&AnyType(&y), &winners.as_ref().map(AnyType), &AnyType(&x), &window, &relu];
+    Variant { window, is_max, dtype }.launch(gpu, "pool", window.places(), args)?;
+    Ok((y, winners))
+}
+
+fn gradient_on_gpu(
+    gpu: &Rc<Accelerator>,
+    window: Window,
+    dy: Tensor,
+    winners: Option<&Tensor>,
+) -> Result<Tensor> {
+    let winners = winners.map(|all| all.cast(tap_type(window))).transpose()?;
+    let dx = Tensor::empty_as(&window.input_shape(), dy.dtype)?;
+    let cells = |axis: Axis| (axis.size + axis.padding).div_ceil(2 - axis.stride % 2);
+    let args: Args = &[&AnyType(&dx), &AnyType(&dy), &winners.as_ref().map(AnyType), &window];
+    let variant = Variant { window, is_max: winners.is_some(), dtype: dy.dtype };
+    variant.launch(gpu, "pool_gradient", cells(window.down) * cells(window.across), args)?;
+    dx.float()
+}
+
+/// What `pool.cu` is compiled for.
+struct Variant {
+    window: Window,
+    is_max: bool,
+    dtype: DType,
+}
+
+impl Variant {
+    /// With a thread for each run of the channels of so many places in each picture.
+    fn launch(
+        &self,
+        gpu: &Rc<Accelerator>,
+        kernel: &'static str,
+        places: usize,
+        args: Args,
+    ) -> Result<()> {
+        let Window { images, channels, down, across } = self.window;
+        let run = usize::min(1 << channels.trailing_zeros().min(3), 16 / self.dtype.size());
+        let settings = [
+            ("RUN", run),
+            ("BF16", usize::from(self.dtype == DType::BF16)),
+            ("IS_MAX", usize::from(self.is_max)),
+            ("PADS", usize::from(down.padding + across.padding > 0)),
+            ("ROWS", down.kernel),
+            ("COLUMNS", across.kernel),
+            ("DOWN", down.stride),
+            ("ACROSS", across.stride),
+        ];
+        let kernel = gpu.engine_variant("vision/pool", kernel, &settings)?;
+        let count = images * places * channels / run;
+        gpu.launch_kernel(kernel, LaunchShape::covering(count, 256), &[args, &[&count]].concat())
+    }
+}
+
+fn on_cpu(pooling: Pooling, window: Window, x: &Tensor) -> Result<Pooled> {
+    let (y, x) = (Tensor::empty(&window.output_shape(window.channels))?, x.values()?);
+    if pooling == Pooling::Average {
+        average(window, &mut y.values_mut()?, &x);
+        return Ok((y, None));
+    }
+    let (winners, relu) = (Tensor::empty(y.shape())?, pooling == Pooling::ReluMax);
+    largest(window, &mut y.values_mut()?, &mut winners.values_mut()?, &x, relu);
+    Ok((y, Some(winners)))
 }
 
 fn largest(window: Window, y: &mut [f32], winners: &mut [f32], x: &[f32], relu: bool) {
@@ -149,45 +185,35 @@ fn average(window: Window, y: &mut [f32], x: &[f32]) {
 
 fn gradient(window: Window, dy: &Tensor, winners: Option<&Tensor>) -> Result<Tensor> {
     let (dx, channels) = (Tensor::empty(&window.input_shape())?, window.channels);
-    match Device::current() {
-        Device::Cpu => {
-            let (dy, winners) = (&*dy.values()?, winners.map(Tensor::values).transpose()?);
-            let (winners, len) = (winners.as_deref(), window.places() * channels);
-            cpu::for_rows(
-                &mut dx.values_mut()?,
-                window.image_len(),
-                2,
-                #[inline(always)]
-                |first, dx| {
-                    for (image, dx) in (first..).zip(dx.chunks_mut(window.image_len())) {
-                        dx.fill(0.0);
-                        window.for_each_tap(
-                            #[inline(always)]
-                            |place, tap, pixel| {
-                                let (dx, out) = (
-                                    &mut dx[pixel * channels..][..channels],
-                                    image * len + place * channels,
-                                );
-                                hand_back(
-                                    dx,
-                                    &dy[out..],
-                                    winners.map(|all| &all[out..]),
-                                    tap as f32,
-                                    window.taps(),
-                                );
-                            },
+    let (dy, winners) = (&*dy.values()?, winners.map(Tensor::values).transpose()?);
+    let (winners, len) = (winners.as_deref(), window.places() * channels);
+    cpu::for_rows(
+        &mut dx.values_mut()?,
+        window.image_len(),
+        2,
+        #[inline(always)]
+        |first, dx| {
+            for (image, dx) in (first..).zip(dx.chunks_mut(window.image_len())) {
+                dx.fill(0.0);
+                window.for_each_tap(
+                    #[inline(always)]
+                    |place, tap, pixel| {
+                        let (dx, out) = (
+                            &mut dx[pixel * channels..][..channels],
+                            image * len + place * channels,
                         );
-                    }
-                },
-            );
-        }
-        Device::Cuda(gpu) => {
-            let pixels = dx.numel() / channels;
-            let shape = LaunchShape::new([pixels.div_ceil(32) as u32, 1, 1], [8, 32, 1]);
-            let args: Args = &[&dx, dy, &winners, &window, &pixels];
-            gpu.launch("vision/pool", "pool_gradient", shape, args)?;
-        }
-    }
+                        hand_back(
+                            dx,
+                            &dy[out..],
+                            winners.map(|all| &all[out..]),
+                            tap as f32,
+                            window.taps(),
+                        );
+                    },
+                );
+            }
+        },
+    );
     Ok(dx)
 }
 

@@ -7,7 +7,7 @@ use crate::cuda::testing::has_cudnn;
 use crate::tensor::testing::{
     assert_close, check_gradients, in_tf32_on, on_every_device, run_on, spread_out,
 };
-use crate::tensor::{Device, DeviceChoice, Precision, profile};
+use crate::tensor::{Device, DeviceChoice, Precision, Unary, profile};
 
 on_every_device!(
     convolution_follows_its_definition,
@@ -150,8 +150,9 @@ fn every_tensor_core_tiling_agrees_with_the_cpu() -> Result<()> {
     })
 }
 
+/// In f32, the engine's own sums of whole numbers are exact. Those of the CPU's Winograd filters are not.
 #[test]
-fn cudnn_agrees_with_the_cpu() -> Result<()> {
+fn cudnn_agrees_with_the_engine() -> Result<()> {
     run_on(DeviceChoice::Gpu, || {
         let cases = [
             (Precision::Bf16, [24, 32, 24, 22], [40, 32, 3, 2], sliding(1, 1)),
@@ -165,15 +166,43 @@ fn cudnn_agrees_with_the_cpu() -> Result<()> {
             let run = || all_results(&inputs, sliding).map(|all| results = all);
             let ran = precision.scope(|| profile::take(run))?;
             assert_eq!(ran.iter().filter(|entry| entry.what.contains("cuDNN")).count(), 3);
-            for (result, expected) in
-                results.iter().zip(Device::Cpu.scope(|| all_results(&inputs, sliding))?)
-            {
+            for (result, expected) in results.iter().zip(all_results(&inputs, sliding)?) {
                 assert_close(
                     result,
                     &expected,
                     if precision == Precision::Bf16 { 0.004 } else { 0.0 },
                 );
             }
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn cudnn_agrees_with_the_engine_on_unusual_kinds() -> Result<()> {
+    type Convolve = fn(&Tensor, (&Tensor, Option<&Tensor>)) -> Result<Tensor>;
+    const CASES: [([usize; 4], usize, Convolve); 4] = [
+        ([16, 8, 3, 2], 16, |x, by| x.grouped_conv2d(by, UNEVEN, [1, 1], 4, true)),
+        ([16, 32, 3, 3], 16, |x, by| x.grouped_conv2d(by, sliding(1, 2), [2, 3], 1, false)),
+        ([32, 16, 4, 3], 16, |x, by| x.conv_transpose2d(by, sliding(2, 1), [1, 0], 1)),
+        ([32, 8, 2, 2], 16, |x, by| x.conv_transpose2d(by, sliding(2, 0), [0, 0], 2)),
+    ];
+    run_on(DeviceChoice::Gpu, || {
+        for (weight, filters, convolve) in CASES.into_iter().filter(|_| has_cudnn()) {
+            let whole = |shape: &[usize]| Tensor::randint(-1, 2, shape);
+            let inputs = [whole(&[32, 32, 20, 21])?, whole(&weight)?, whole(&[filters])?];
+            let results = || {
+                let [x, weight, bias] = inputs.each_ref().map(|input| input.param().unwrap());
+                let y = convolve(&x, (&weight, Some(&bias)))?;
+                y.mul(&y.detach().unary(Unary::Sign)?)?.sum()?.backward()?;
+                let grads = [x, weight, bias].map(|parameter| parameter.grad().unwrap().unwrap());
+                [y].iter().chain(&grads).map(Tensor::to_vec).collect::<Result<Vec<_>>>()
+            };
+            let mut found = Vec::new();
+            let ran =
+                Precision::Tf32.scope(|| profile::take(|| results().map(|all| found = all)))?;
+            assert_eq!(ran.iter().filter(|entry| entry.what.contains("cuDNN")).count(), 3);
+            assert!(found == results()?, "a weight of shape {weight:?}");
         }
         Ok(())
     })
@@ -269,9 +298,14 @@ fn pooling_takes_the_largest_or_the_mean() -> Result<()> {
 
 fn pooling_has_the_right_gradients() -> Result<()> {
     for pooling in [Pooling::Max, Pooling::ReluMax, Pooling::Average] {
-        for (kernel, sliding) in
-            [([2, 2], sliding(2, 0)), ([3, 2], sliding(1, 1)), ([1, 1], sliding(2, 0))]
-        {
+        for (kernel, sliding) in [
+            ([2, 2], sliding(2, 0)),
+            ([3, 2], sliding(1, 1)),
+            ([1, 1], sliding(2, 0)),
+            ([3, 3], sliding(2, 1)),
+            ([2, 3], sliding(3, 1)),
+            ([5, 3], sliding(4, 1)),
+        ] {
             check_gradients(&[spread_out(&[2, 2, 5, 3])?], |t| {
                 t[0].pool2d(pooling, kernel, sliding)
             })?;
@@ -279,6 +313,11 @@ fn pooling_has_the_right_gradients() -> Result<()> {
         let halved = |t: &[Tensor]| t[0].pool2d(pooling, [2, 2], sliding(2, 0));
         check_gradients(&[spread_out(&[2, 8, 2, 4])?], halved)?;
     }
+    // Past 254 taps, a byte cannot name the winner.
+    let x = Tensor::counting(17 * 16)?.reshape(&[1, 1, 17, 16])?.param()?;
+    x.pool2d(Pooling::Max, [17, 16], sliding(1, 0))?.sum()?.backward()?;
+    let grad = x.grad()?.expect("a gradient").to_vec()?;
+    assert_eq!((grad[17 * 16 - 1], grad.iter().sum()), (1.0, 1.0));
     // A tie has one winner.
     let x = Tensor::ones(&[1, 1, 2, 2])?.param()?;
     x.pool2d(Pooling::Max, [2, 2], sliding(2, 0))?.sum()?.backward()?;
