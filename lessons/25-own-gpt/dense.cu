@@ -1,7 +1,7 @@
 #include "tiles.cuh"
 
 // y = x w + bias. x is rows x inputs, and w is inputs x outputs.
-__global__ void __launch_bounds__(THREADS, 2)
+__global__ void __launch_bounds__(THREADS, 3)
 dense_forward(const float* x, const float* w, const float* bias, float* y,
               int rows, int inputs, int outputs) {
     __shared__ Tall x_tile;

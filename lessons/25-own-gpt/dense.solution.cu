@@ -1,19 +1,26 @@
 #include "tiles.cuh"
 
 // y = x w + bias. x is rows x inputs, and w is inputs x outputs.
-__global__ void __launch_bounds__(THREADS, 2)
-dense_forward(const float* x, const float* w, const float* bias, float* y,
+__global__ void __launch_bounds__(THREADS, 3)
+dense_forward(const float* __restrict__ x, const float* __restrict__ w,
+              const float* __restrict__ bias, float* __restrict__ y,
               int rows, int inputs, int outputs) {
-    __shared__ Tall x_tile;
-    __shared__ Wide w_tile;
+    __shared__ Tall x_tiles[2];
+    __shared__ Wide w_tiles[2];
     int top = blockIdx.y * SIDE, left = blockIdx.x * SIDE;
+    auto fetch = [&](int pair, int start) {
+        start_load(x_tiles[pair], x, rows, inputs, top, start);
+        start_load(w_tiles[pair], w, inputs, outputs, start, left);
+    };
     float sums[SUMS] = {};
-    for (int start = 0; start < inputs; start += DEPTH) {
-        load(x_tile, x, rows, inputs, top, start);
-        load(w_tile, w, inputs, outputs, start, left);
-        __syncthreads();  // a warp reads what other warps have loaded
-        multiply(sums, x_tile, w_tile);
-        __syncthreads();  // and must finish before they load again
+    fetch(0, 0);
+    for (int start = 0, now = 0; start < inputs; start += DEPTH) {
+        await_loads();
+        // Past this, the tiles are whole, and nobody reads the other pair.
+        __syncthreads();
+        if (start + DEPTH < inputs) fetch(1 - now, start + DEPTH);
+        multiply(sums, x_tiles[now], w_tiles[now]);
+        now = 1 - now;
     }
 #pragma unroll
     for (int i = 0; i < SUMS; i++) {

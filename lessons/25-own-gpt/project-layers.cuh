@@ -49,12 +49,13 @@ inline void set_to_zero(float* a, int n) {
     clear<<<cdiv(n, 256), 256>>>(a, n);
 }
 
-// A weight, with its gradient and Adam's two averages.
-struct Parameter {
+// A model's weights, with their gradients and Adam's two averages. Each kind
+// lies in one array, so that one launch updates them all.
+struct Weights {
     int n;
     Buffer<float> value, grad, mean, square;
 
-    explicit Parameter(const std::vector<float>& start)
+    explicit Weights(const std::vector<float>& start)
         : n(start.size()), value(n), grad(n), mean(n), square(n) {
         value.upload(start);
         set_to_zero(grad.data, n);
@@ -70,24 +71,57 @@ struct Parameter {
     }
 };
 
+// A second stream. Only Adam waits for a weight's gradient, so that can be
+// worked out there, beside the rest of the way back.
+struct Aside {
+    cudaStream_t stream;
+    cudaEvent_t mark;
+
+    Aside() {
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        check(cudaEventCreateWithFlags(&mark, cudaEventDisableTiming));
+    }
+    Aside(const Aside&) = delete;
+    ~Aside() {
+        cudaEventDestroy(mark);
+        cudaStreamDestroy(stream);
+    }
+
+    // Gives the stream, which now waits for all that the main one was given.
+    cudaStream_t fork() {
+        check(cudaEventRecord(mark));
+        check(cudaStreamWaitEvent(stream, mark));
+        return stream;
+    }
+
+    void join() {
+        check(cudaEventRecord(mark, stream));
+        check(cudaStreamWaitEvent(0, mark));
+    }
+};
+
 // What the layers of one model share: its parameters, and a step's memory.
 struct Workspace {
     int batch = 0, time = 0;  // of the pass that is under way
-    std::vector<std::unique_ptr<Parameter>> parameters;
+    std::vector<float> start;  // of the weights, while layers are being made
+    std::unique_ptr<Weights> weights;
     std::vector<std::unique_ptr<Buffer<float>>> kept;
     size_t used = 0;
     std::mt19937 random{1};
+    Aside aside;
 
     int rows() const { return batch * time; }
 
-    Parameter* parameter(int n, float level, float spread) {
-        std::vector<float> start(n, level);
+    // Adds n weights, and says where they lie among all.
+    int parameter(int n, float level, float spread) {
+        int first = start.size();
         std::normal_distribution<float> bell;
-        if (spread > 0)
-            for (float& value : start) value += spread * bell(random);
-        parameters.push_back(std::make_unique<Parameter>(start));
-        return parameters.back().get();
+        for (int i = 0; i < n; i++)
+            start.push_back(level + spread * bell(random));
+        return first;
     }
+    float* value(int parameter) { return weights->value.data + parameter; }
+    float* grad(int parameter) { return weights->grad.data + parameter; }
 
     // Every step asks for the same sizes in the same order, so only the
     // first ones call cudaMalloc.
@@ -115,18 +149,19 @@ inline dim3 squares(int rows, int columns) {
     return dim3(cdiv(columns, 128), cdiv(rows, 128));
 }
 
-// dw += x^T dy, with about two blocks for each multiprocessor of an H100.
+// dw += x^T dy, with about three blocks for each multiprocessor of an H100.
 inline void add_weight_gradient(float* x, float* dy, float* dw, int rows,
-                                int inputs, int outputs) {
+                                int inputs, int outputs,
+                                cudaStream_t stream) {
     dim3 grid = squares(inputs, outputs);
-    grid.z = std::min(std::max(264 / int(grid.x * grid.y), 1),
+    grid.z = std::min(std::max(396 / int(grid.x * grid.y), 1),
                       cdiv(rows, 128));
-    dense_dw<<<grid, 256>>>(x, dy, dw, rows, inputs, outputs);
+    dense_dw<<<grid, 128, 0, stream>>>(x, dy, dw, rows, inputs, outputs);
 }
 
 struct Dense : Layer {
     int inputs, outputs;
-    Parameter *w, *bias;
+    int w, bias;
     float* x = nullptr;
 
     Dense(Workspace& work, int inputs, int outputs)
@@ -138,26 +173,28 @@ struct Dense : Layer {
         int rows = work.rows();
         float* y = work.room(rows * outputs);
         x = input;
-        dense_forward<<<squares(rows, outputs), 256>>>(
-            x, w->value.data, bias->value.data, y, rows, inputs, outputs);
+        dense_forward<<<squares(rows, outputs), 128>>>(
+            x, work.value(w), work.value(bias), y, rows, inputs, outputs);
         return y;
     }
 
     float* backward(Workspace& work, float* dy) override {
         int rows = work.rows();
         float* dx = work.room(rows * inputs);
-        dense_dx<<<squares(rows, inputs), 256>>>(dy, w->value.data, dx, rows,
+        cudaStream_t aside = work.aside.fork();
+        dense_dx<<<squares(rows, inputs), 128>>>(dy, work.value(w), dx, rows,
                                                  inputs, outputs);
-        add_weight_gradient(x, dy, w->grad.data, rows, inputs, outputs);
-        column_sums<<<strips(rows, outputs), 128>>>(dy, bias->grad.data, rows,
-                                                    outputs);
+        column_sums<<<strips(rows, outputs), 128, 0, aside>>>(
+            dy, work.grad(bias), rows, outputs);
+        add_weight_gradient(x, dy, work.grad(w), rows, inputs, outputs,
+                            aside);
         return dx;
     }
 };
 
 struct Norm : Layer {
     int width;
-    Parameter *gain, *bias;
+    int gain, bias;
     float *plain = nullptr, *scales = nullptr;
 
     Norm(Workspace& work, int width)
@@ -171,7 +208,7 @@ struct Norm : Layer {
         scales = work.room(rows);
         norm_forward<<<rows, 32 * cdiv(width, 32)>>>(x, plain, scales, width);
         affine_forward<<<cdiv(n, 256), 256>>>(
-            plain, gain->value.data, bias->value.data, y, rows, width);
+            plain, work.value(gain), work.value(bias), y, rows, width);
         return y;
     }
 
@@ -180,9 +217,9 @@ struct Norm : Layer {
         float* dx = work.room(rows * width);
         float* dplain = work.room(rows * width);
         affine_backward<<<strips(rows, width), 128>>>(
-            plain, gain->value.data, dy, dplain, gain->grad.data, rows,
+            plain, work.value(gain), dy, dplain, work.grad(gain), rows,
             width);
-        column_sums<<<strips(rows, width), 128>>>(dy, bias->grad.data, rows,
+        column_sums<<<strips(rows, width), 128>>>(dy, work.grad(bias), rows,
                                                   width);
         norm_backward<<<rows, 32 * cdiv(width, 32)>>>(plain, scales, dplain,
                                                       dx, width);
@@ -216,39 +253,29 @@ struct Gelu : Layer {
 template <int WIDTH>
 struct Attention : Layer {
     int heads;
-    float *q = nullptr, *out = nullptr, *lse = nullptr;
+    float *qkv = nullptr, *out = nullptr, *lse = nullptr;
 
     explicit Attention(int heads) : heads(heads) {}
 
+    dim3 grid(Workspace& work) const {
+        return dim3(heads, work.batch, cdiv(work.time, 64));
+    }
+
     float* forward(Workspace& work, float* x) override {
-        int n = work.rows() * heads * WIDTH;
-        dim3 tokens(work.time, work.batch);
-        dim3 tiles(cdiv(work.time, 64), work.batch * heads);
-        float* y = work.room(n);
-        q = work.room(3 * n);  // the keys and the values follow
-        out = work.room(n);
+        qkv = x;
+        out = work.room(work.rows() * heads * WIDTH);
         lse = work.room(work.rows() * heads);
-        split_heads<<<tokens, 128>>>(x, q, 3, heads, WIDTH);
-        flash_forward<WIDTH><<<tiles, 64>>>(q, q + n, q + 2 * n, out, lse,
-                                            work.time);
-        join_heads<<<tokens, 128>>>(out, y, 1, heads, WIDTH);
-        return y;
+        attend<WIDTH><<<grid(work), 128>>>(qkv, out, lse, work.time);
+        return out;
     }
 
     float* backward(Workspace& work, float* dy) override {
-        int n = work.rows() * heads * WIDTH;
-        dim3 tokens(work.time, work.batch);
-        dim3 tiles(cdiv(work.time, 64), work.batch * heads);
-        float* dx = work.room(3 * n);
-        float* dq = work.room(3 * n);
-        float* dout = work.room(n);
+        float* dx = work.room(3 * work.rows() * heads * WIDTH);
         float* delta = work.room(work.rows() * heads);
-        split_heads<<<tokens, 128>>>(dy, dout, 1, heads, WIDTH);
-        flash_dq<WIDTH><<<tiles, 64>>>(q, q + n, q + 2 * n, out, dout, lse,
-                                       dq, delta, work.time);
-        flash_dkv<WIDTH><<<tiles, 64>>>(q, q + n, q + 2 * n, dout, lse, delta,
-                                        dq + n, dq + 2 * n, work.time);
-        join_heads<<<tokens, 128>>>(dq, dx, 3, heads, WIDTH);
+        attend_dq<WIDTH><<<grid(work), 128>>>(qkv, out, dy, lse, dx, delta,
+                                              work.time);
+        attend_dkv<WIDTH><<<grid(work), 128>>>(qkv, dy, lse, delta, dx,
+                                               work.time);
         return dx;
     }
 };
@@ -291,6 +318,7 @@ struct Residual : Chain {
         size_t mark = work.used;
         float* branch = Chain::backward(work, dy);
         add_arrays<<<cdiv(n, 256), 256>>>(dy, branch, dx, n);
+        work.aside.join();
         work.used = mark;  // the branch's own gradients are done with
         return dx;
     }
