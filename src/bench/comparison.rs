@@ -1,15 +1,12 @@
-//! What `:time OPERATION` shows: this machine's figures and, if it has no GPU, recorded or
-//! estimated ones.
+//! What `:time OPERATION` shows: this machine's figures and, if it has no GPU, recorded ones.
 
 use anyhow::Result;
 
-use super::estimates::{Estimates, estimate};
 use super::measure::{Bench, Cpu, Request};
 use super::recording::Recording;
 use super::results::{Measurement, Row};
 use super::tables;
 use crate::report::Table;
-use crate::sim::Card;
 
 pub struct Comparison {
     pub request: Request,
@@ -17,8 +14,6 @@ pub struct Comparison {
     pub live: Option<Measurement>,
     /// The nearest recorded size, which may not be the one asked for.
     pub recorded: Option<(&'static Recording, &'static Measurement)>,
-    /// In its place, for a ladder that the recording lacks.
-    pub estimated: Option<Estimates>,
 }
 
 impl Comparison {
@@ -29,15 +24,9 @@ impl Comparison {
         // A card with a time limit may have been given a smaller size.
         let request =
             Request { size: live.as_ref().map_or(request.size, |live| live.size), ..request };
-        let (mut recorded, mut estimated) = (None, None);
-        if !has_gpu {
-            let recording = Recording::built_in()?;
-            recorded = recording.nearest(&request).map(|measurement| (recording, measurement));
-            if recorded.is_none() {
-                estimated = Some(estimate(&request, Card::default(), bench.sink)?);
-            }
-        }
-        Ok(Self { request, live, recorded, estimated })
+        let recording = (!has_gpu).then(Recording::built_in).transpose()?;
+        let recorded = recording.and_then(|all| Some((all, all.nearest(&request)?)));
+        Ok(Self { request, live, recorded })
     }
 
     /// The recording's GPU rows that were asked for.
@@ -81,7 +70,6 @@ impl Comparison {
             }
             tables.push(table);
         }
-        tables.extend(self.estimated.as_ref().map(Estimates::table));
         tables
     }
 }

@@ -191,9 +191,9 @@ fn a_problem_that_memory_cannot_hold_is_refused() {
 
 /// When this fails, make the recording again: `docs/timing.md` has the command.
 #[test]
-fn the_recording_holds_its_ladders_rungs_and_sweeps_as_they_are_today() {
+fn the_recording_holds_all_ladders_rungs_and_sweeps_as_they_are_today() {
     let recording = Recording::built_in().unwrap();
-    for operation in recording.ladders.iter().map(|ladder| find(&ladder.operation).unwrap()) {
+    for operation in OPERATIONS {
         for request in [Request::new(operation, None), Request::large(operation)] {
             let recorded = recording.nearest(&request).unwrap();
             assert_eq!(recorded.size, request.size, "{}", operation.name);

@@ -15,9 +15,9 @@ pub(super) fn register(library: &mut Library) {
             "Times a whole ladder, shows the table and gives its figures. Each rung, and \
              `cpu_naive` and `cpu_tuned`, has `us`, `spread`, `rate` (GB/s or GFLOP/s), `share` (of \
              its peer's speed), `first_us` and `matches`; a rung also has `launch_us` and \
-             `with_copies_us`. Beside them are `size`, `bytes`, `flops`, `peak_bandwidth`, `remarks` on what was left out, `source`, \
-             `recorded` and `estimated`. Without a GPU the rungs come from the recording, if it has that size; \
-             those of a ladder that it lacks are estimated, and have only `us`. \
+             `with_copies_us`. Beside them are `size`, `bytes`, `flops`, `peak_bandwidth`, \
+             `remarks` on what was left out, `source` and `recorded`. Without a GPU the rungs come \
+             from the recording, if it has that size. \
              Options: `rungs` (names), `cpu: false`, `show: false`.",
             "t = time_ladder(\"twice\", 1000);  t.cpu_naive.us",
             time_ladder,
@@ -120,12 +120,6 @@ fn time_ladder(call: &Call) -> Result<Value> {
         fields.extend(measurement_fields(operation, recorded, &comparison.recorded_rows()));
         source = format!("the recorded {}", recording.card);
     }
-    if let Some(estimates) = &comparison.estimated {
-        let time = |seconds: f64| record([("us", microseconds(seconds).into())]);
-        fields.extend(estimates.rows.iter().map(|(name, it)| (*name, time(it.seconds))));
-        source = format!("an estimate for the {}", estimates.card.model);
-    }
-    fields.push(("estimated", comparison.estimated.is_some().into()));
     let remarks = comparison.live.as_ref().map(|live| live.remarks.join(" ")).unwrap_or_default();
     fields.push(("remarks", remarks.into()));
     fields.extend([("source", source.into()), ("recorded", recorded.is_some().into())]);
