@@ -26,6 +26,7 @@ __global__ void risky(const float* x, float* y, int fault, int n) {
 fn hoard() { let all = [];  for i in 0..100 { all.push(zeros(2000000000, dtype="f64")) } }
 fn launch(x, y, fault) {
     if fault == 4 { hoard() }
+    if fault == 3 { print("endless") }
     risky<<<cdiv(x.numel(), 64), 64>>>(x, y, fault, x.numel());
     y
 }
@@ -57,17 +58,17 @@ class Prompt:
             encoding="utf-8",
         )
 
-    def run(self, entry: str, interrupt: bool = False) -> tuple[str, str]:
-        """Gives the entry's status, and all that it showed."""
+    def run(self, entry: str) -> tuple[str, str]:
+        """Gives the entry's status, and all that it showed. An endless loop gets Ctrl-C."""
         assert self.process.stdin and self.process.stdout
         print(json.dumps({"entry": entry}), file=self.process.stdin, flush=True)
-        if interrupt:
-            threading.Timer(0.5, self.process.send_signal, [signal.SIGINT]).start()
         shown: list[str] = []
         for line in map(json.loads, self.process.stdout):
             if line["type"] == "end":
                 return line["status"], "\n".join(shown)
             shown.append(line.get("rendered") or line.get("text") or "")
+            if shown[-1].strip() == "endless":
+                threading.Timer(0.5, self.process.send_signal, [signal.SIGINT]).start()
         raise AssertionError(f"the prompt has died:\n{shown}")
 
     def value(self, entry: str) -> str:
@@ -77,12 +78,12 @@ class Prompt:
 
 
 def at_the_prompt(prompt: Prompt, fault: int, array: str) -> tuple[str, str]:
-    return prompt.run(f"launch(x, {array}, {fault})", interrupt=fault == 3)
+    return prompt.run(f"launch(x, {array}, {fault})")
 
 
 def in_training(prompt: Prompt, fault: int, at: int) -> tuple[str, str]:
     prompt.value(f"net = make({fault}, {at});  ()")
-    status, shown = prompt.run("fit(net, 300)", interrupt=fault == 3)
+    status, shown = prompt.run("fit(net, 300)")
     stated = re.search(r"as they were after step (\d+)", shown)
     assert stated or fault == 4, shown
     steps = int(stated[1]) if stated else at - 1
