@@ -16,7 +16,7 @@ const VERSION: u32 = 1;
 
 pub fn file(folder: &Path, request: &impl Serialize) -> PathBuf {
     let hash = Sha256::digest(postcard::to_stdvec(&(VERSION, request)).unwrap_or_default());
-    folder.join(hash[..16].iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+    folder.join(crate::report::words::hex(&hash[..16]))
 }
 
 pub fn read(file: &Path) -> Option<Compiled> {

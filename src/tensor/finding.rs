@@ -12,7 +12,7 @@ pub enum ShapeMistake<'a> {
     CannotBroadcast { operation: &'a str, left: &'a [usize], right: &'a [usize], sizes: [usize; 2] },
     /// Two shapes have no matrix product.
     CannotMultiply { left: &'a [usize], right: &'a [usize] },
-    /// The parts of a `cat` differ off its axis.
+    /// The parts of a `cat` differ along an axis that is not the one joined.
     CannotJoin { left: &'a [usize], right: &'a [usize], axis: usize },
     /// The parts of a `stack` differ in shape.
     CannotStack { left: &'a [usize], right: &'a [usize] },
@@ -20,7 +20,7 @@ pub enum ShapeMistake<'a> {
     NothingToJoin { operation: &'a str },
     /// A dense layer is given rows of another length than its `inputs`.
     WrongInputCount { inputs: usize, shape: &'a [usize], weight: &'a [usize] },
-    /// A convolution is given pictures with other than its `channels`.
+    /// A convolution is given pictures whose channels are not as many as its own.
     WrongChannelCount { channels: usize, shape: &'a [usize], weight: &'a [usize] },
 }
 
