@@ -19,7 +19,9 @@ attend_dq(const float* qkv, const float* out, const float* dout,
     for (int start = 0; start < min(first + OWN, tokens); start += PASSING) {
         load_both(keys, in.k, values, in.v, start);
         float s[SCORES] = {}, ds[SCORES] = {};
-        // TODO: find each weight and dscore, and add to the sums
+        // TODO: find each weight and dscore, and add to the sums. Element i
+        // is for the query token_of(first, half_of(i)) and the key
+        // start + place_of(i).
     }
     store(Parts<WIDTH>(dqkv, tokens).q, first, sums);
 }
@@ -39,7 +41,7 @@ attend_dkv(const float* qkv, const float* dout, const float* lse,
         load_both(queries, in.q, douts, {dout, tokens}, start);
         float s[SCORES] = {}, ds[SCORES] = {};
         // TODO: the same, turned round. figure(lse, tokens, query) gives a
-        // query's lse, and so for its delta.
+        // query's lse, and figure(delta, tokens, query) its delta.
     }
     store(slopes.k, first, k_sums);
     store(slopes.v, first, v_sums);

@@ -13,12 +13,12 @@ attend(const float* qkv, float* out, float* lse, int tokens) {
     float sums[WIDTH / 2] = {};
     for (int start = 0; start < min(first + OWN, tokens); start += PASSING) {
         load_both(keys, in.k, values, in.v, start);
-        // TODO: score, mask, raise the tops, weigh, and add to the sums.
-        // For these 16 x 32 scores and 16 x WIDTH sums, a lane's element i
-        // is in row half_of(i) of its two, and in column place_of(i).
-        // Row h is the query token_of(first, h), and row_max(v) gives the
-        // top v of the four lanes that share a row.
         float s[SCORES] = {};
+        // TODO: score, scale, mask, raise the tops, weigh, add to the sums.
+        // s[i] and sums[i] are in row h = half_of(i) of this lane's two,
+        // which is the query token_of(first, h). The key of s[i] is
+        // start + place_of(i). row_max(v) gives the top v of the four lanes
+        // that share a row, and the whole warp must call it.
     }
     for (int h = 0; h < 2; h++) {
         total[h] = row_sum(total[h]);
