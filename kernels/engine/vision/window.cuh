@@ -45,8 +45,8 @@ struct Spot {
 };
 
 // Where run number i of some pictures lies, if a run is so many of one pixel's channels.
-template <int CHANNELS>
+template <int AT_ONCE>
 __device__ __forceinline__ Spot spot_of(unsigned i, int height, int width, int channels) {
-    unsigned runs = channels / CHANNELS, pixel = i / runs, line = pixel / width;
-    return {int(line / height), int(line % height), int(pixel % width), int(i % runs * CHANNELS)};
+    unsigned runs = channels / AT_ONCE, pixel = i / runs, line = pixel / width;
+    return {int(line / height), int(line % height), int(pixel % width), int(i % runs * AT_ONCE)};
 }
