@@ -28,21 +28,25 @@ impl Tensor {
             (0..2).all(|axis| 2 * sliding.padding[axis] <= kernel[axis]),
             "{name} can pad by at most half of its window"
         );
+        // The largest of some bf16 values is one of them, so it need not be widened to be found.
+        let narrows = pooling != Pooling::Average && precision::is_bf16();
+        let dtype = if narrows { DType::BF16 } else { DType::F32 };
+        let x = self.by_pixel_as(dtype)?;
         let (y, winners) = match Device::current() {
-            Device::Cpu => on_cpu(pooling, window, &self.by_pixel()?)?,
-            Device::Cuda(gpu) => on_gpu(&gpu, pooling, window, self)?,
+            Device::Cpu => on_cpu(pooling, window, &x.float()?)?,
+            Device::Cuda(gpu) => on_gpu(&gpu, pooling, window, &x)?,
         };
-        let dtype = y.dtype;
+        drop(x);
         let y = fusion::as_one(&[self], || y.float()?.by_channel())?;
         Ok(y.with_gradient(name, &[self], move |grad, to| {
+            let dy = || grad.by_pixel_as(dtype);
             to.give(0, || match Device::current() {
                 Device::Cpu => {
                     let winners = winners.as_ref().map(Self::float).transpose()?;
-                    gradient(window, &grad.by_pixel()?, winners.as_ref())?.by_channel()
+                    gradient(window, &dy()?.float()?, winners.as_ref())?.by_channel()
                 }
                 Device::Cuda(gpu) => {
-                    gradient_on_gpu(&gpu, window, grad.by_pixel_as(dtype)?, winners.as_ref())?
-                        .by_channel()
+                    gradient_on_gpu(&gpu, window, dy()?, winners.as_ref())?.by_channel()
                 }
             })
         }))
@@ -58,13 +62,12 @@ fn tap_type(window: Window) -> DType {
 }
 
 fn on_gpu(gpu: &Rc<Accelerator>, pooling: Pooling, window: Window, x: &Tensor) -> Result<Pooled> {
-    let is_max = pooling != Pooling::Average;
-    let dtype = if is_max && precision::is_bf16() { DType::BF16 } else { DType::F32 };
+    let (is_max, dtype) = (pooling != Pooling::Average, x.dtype);
     let output = |dtype| Tensor::empty_as(&window.output_shape(window.channels), dtype);
-    let (x, y) = (x.by_pixel_as(dtype)?, output(dtype)?);
+    let y = output(dtype)?;
     let (winners, relu) =
         (is_max.then(|| output(tap_type(window))).transpose()?, pooling == Pooling::ReluMax);
-    let args: Args = &[&AnyType(&y), &winners.as_ref().map(AnyType), &AnyType(&x), &window, &relu];
+    let args: Args = &[&AnyType(&y), &winners.as_ref().map(AnyType), &AnyType(x), &window, &relu];
     Variant { window, is_max, dtype }.launch(gpu, "pool", window.places(), args)?;
     Ok((y, winners))
 }
