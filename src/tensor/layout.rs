@@ -137,6 +137,14 @@ impl Layout {
         sliced
     }
 
+    /// The last axis, which is contiguous, as two: windows `step` apart, and the `size` values of each.
+    pub fn overlapping(&self, size: usize, step: usize) -> Self {
+        let (mut windows, last) = (Self { rank: self.rank + 1, ..*self }, self.rank - 1);
+        (windows.shape[last], windows.strides[last]) = ((self.shape[last] - size) / step + 1, step);
+        (windows.shape[last + 1], windows.strides[last + 1]) = (size, 1);
+        windows
+    }
+
     /// The first or the second half of each element, counted in halves.
     pub fn halved(&self, which: usize) -> Self {
         Self {

@@ -1,7 +1,8 @@
 //! 2-D convolution. It is a matrix product. A 1 × 1 filter is just a linear layer, and for the
-//! others there are six ways:
+//! others there are seven ways:
 //!
 //! - `library.rs` hands a large one to cuDNN, if that is installed.
+//! - `strips.rs` hands a large one to cuBLAS otherwise.
 //! - `patches.rs` takes pictures with few channels in bf16.
 //! - `expand.rs` writes the expanded matrix out and multiplies it. This works on any GPU.
 //! - `tensor_cores.rs` never writes it, on recent cards while TF32 is allowed.
@@ -13,11 +14,11 @@ use anyhow::{Result, ensure};
 use super::grouped::check_bias;
 use super::library::{Kind, Plan};
 use super::window::{Sliding, Window};
-use super::{direct, expand, patches, tensor_cores, winograd};
+use super::{direct, expand, patches, strips, tensor_cores, winograd};
 use crate::cuda::Derivative;
 use crate::report::Finding;
 use crate::tensor::finding::ShapeMistake;
-use crate::tensor::{DType, Device, Tensor, Unary, fusion};
+use crate::tensor::{DType, Device, Tensor, Unary, fusion, precision};
 
 /// One convolution. Its tensors are contiguous, with their channels last.
 pub struct Convolution {
@@ -25,6 +26,31 @@ pub struct Convolution {
     pub filters: usize,
     pub x: Tensor,
     pub weight: Tensor,
+}
+
+/// Who does the arithmetic.
+enum Way {
+    Library(Plan),
+    Strips,
+    /// The engine's kernels, which take only `f32`.
+    Own,
+}
+
+impl Way {
+    fn without_cudnn(window: Window, filters: usize) -> Self {
+        if strips::pays(window, filters) { Self::Strips } else { Self::Own }
+    }
+
+    /// The output, or a gradient given the output's, as `f32`.
+    fn run(&self, of: &Convolution, which: Derivative, dy: Option<&Tensor>) -> Result<Tensor> {
+        match (self, which, dy) {
+            (Self::Library(plan), ..) => plan.run(of, which, dy),
+            (Self::Strips, ..) => strips::run(of, which, dy),
+            (Self::Own, Derivative::Weight, Some(dy)) => of.weight_gradient(dy),
+            (Self::Own, Derivative::Input, Some(dy)) => of.input_gradient(dy),
+            (Self::Own, ..) => of.forward(None, false),
+        }
+    }
 }
 
 impl Tensor {
@@ -65,7 +91,10 @@ impl Tensor {
         plan: Option<Plan>,
         relu: bool,
     ) -> Result<Self> {
-        let (filters, dtype) = (weight.shape()[0], plan.as_ref().map_or(DType::F32, Plan::dtype));
+        let filters = weight.shape()[0];
+        let way = plan.map_or_else(|| Way::without_cudnn(window, filters), Way::Library);
+        let narrows = precision::is_bf16() && !matches!(way, Way::Own);
+        let dtype = if narrows { DType::BF16 } else { DType::F32 };
         let convolution = Convolution {
             window,
             filters,
@@ -74,11 +103,9 @@ impl Tensor {
         };
         let shift = bias.map(|bias| bias.detach().float()?.contiguous()).transpose()?;
         let operands: Vec<&Self> = [self, weight].into_iter().chain(bias).collect();
-        let y = fusion::as_one(&operands, || match &plan {
-            Some(plan) => {
-                plan.run(&convolution, Derivative::None, None)?.shifted(shift.as_ref(), relu)
-            }
-            None => convolution.forward(shift.as_ref(), relu),
+        let y = fusion::as_one(&operands, || match way {
+            Way::Own => convolution.forward(shift.as_ref(), relu),
+            _ => way.run(&convolution, Derivative::None, None)?.shifted(shift.as_ref(), relu),
         })?
         .by_channel()?;
 
@@ -92,13 +119,7 @@ impl Tensor {
             to.give(2, || grad.by_pixel()?.sum_to(&grad.shape()[1..2]))?;
             let dy = grad.by_pixel_as(dtype)?;
             drop(grad);
-            let gradient = |which| match &plan {
-                Some(plan) => plan.run(&convolution, which, Some(&dy))?.by_channel(),
-                None if which == Derivative::Weight => {
-                    convolution.weight_gradient(&dy)?.by_channel()
-                }
-                None => convolution.input_gradient(&dy)?.by_channel(),
-            };
+            let gradient = |which| way.run(&convolution, which, Some(&dy))?.by_channel();
             to.give(1, || gradient(Derivative::Weight))?;
             to.give(0, || gradient(Derivative::Input))
         }))

@@ -146,7 +146,10 @@ pub fn weight_gradient(convolution: &Convolution, dy: &Tensor) -> Result<Tensor>
 pub fn input_gradient(convolution: &Convolution, dx: &Tensor, dy: &Tensor) -> Result<()> {
     let filters = convolution.weight.flatten(1, 3)?;
     for piece in Piece::all(convolution.window) {
-        fold(&piece.of(dx)?, &piece.rows_of(dy)?.matmul(&filters)?, piece.window)?;
+        let dy = piece.rows_of(dy)?;
+        let rows = Tensor::empty(&[dy.shape()[0], piece.window.values()])?;
+        rows.write_product(&dy, &filters, false)?;
+        fold(&piece.of(dx)?, &rows, piece.window)?;
     }
     Ok(())
 }

@@ -76,7 +76,7 @@ impl Plan {
     }
 
     /// The type that it takes its tensors in.
-    pub fn dtype(&self) -> DType {
+    fn dtype(&self) -> DType {
         if self.shape.is_bf16 { DType::BF16 } else { DType::F32 }
     }
 

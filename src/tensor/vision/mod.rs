@@ -16,6 +16,7 @@ mod library;
 mod patches;
 mod pool;
 mod side;
+mod strips;
 mod tensor_cores;
 #[cfg(test)]
 mod tests;

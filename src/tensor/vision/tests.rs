@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::*;
 use crate::cuda::testing::has_cudnn;
 use crate::tensor::testing::{
-    assert_close, check_gradients, in_tf32_on, on_every_device, run_on, spread_out,
+    assert_close, check_gradients, in_tf32_on, on_every_device, on_every_launcher, run_on,
+    spread_out,
 };
 use crate::tensor::{Device, DeviceChoice, Precision, Unary, profile};
 
@@ -21,7 +22,9 @@ on_every_device!(
     long_columns_are_summed,
     a_first_layer_in_bf16_is_exact_on_small_numbers,
     pooling_in_bf16_finds_the_same_winners,
+    max_pooling_rounds_to_bf16,
 );
+on_every_launcher!(strips_agree_with_the_cpu);
 
 fn sliding(stride: usize, padding: usize) -> Sliding {
     Sliding { stride: [stride; 2], padding: [padding; 2] }
@@ -150,6 +153,27 @@ fn every_tensor_core_tiling_agrees_with_the_cpu() -> Result<()> {
     })
 }
 
+/// These are too small for cuDNN. The strided and the widely padded fold their input's gradient.
+fn strips_agree_with_the_cpu() -> Result<()> {
+    for (precision, x, weight, sliding) in [
+        (Precision::Bf16, [3, 8, 5, 4], [16, 8, 3, 3], sliding(1, 1)),
+        (Precision::Bf16, [4, 16, 5, 6], [8, 16, 2, 3], sliding(1, 0)),
+        (Precision::Bf16, [4, 8, 7, 4], [8, 8, 3, 3], UNEVEN),
+        (Precision::Tf32, [2, 16, 4, 3], [16, 16, 3, 2], sliding(1, 1)),
+        (Precision::Tf32, [4, 16, 3, 6], [16, 16, 1, 3], sliding(2, 1)),
+    ] {
+        let whole = |shape: &[usize]| Tensor::randint(-1, 2, shape);
+        let (inputs, mut results) =
+            ([whole(&x)?, whole(&weight)?, whole(&weight[..1])?], Vec::new());
+        let run = || all_results(&inputs, sliding).map(|all| results = all);
+        let ran = precision.scope(|| profile::take(run))?;
+        let is_due = precision == Precision::Bf16 || precision.scope(strips::pays_in_tf32);
+        assert_eq!(ran.iter().any(|entry| entry.what.contains("strips")), is_due);
+        assert_eq!(results, Device::Cpu.scope(|| all_results(&inputs, sliding))?, "{weight:?}");
+    }
+    Ok(())
+}
+
 /// In f32, the engine's own sums of whole numbers are exact. Those of the CPU's Winograd filters are not.
 #[test]
 fn cudnn_agrees_with_the_engine() -> Result<()> {
@@ -234,6 +258,15 @@ fn pooling_in_bf16_finds_the_same_winners() -> Result<()> {
         anyhow::Ok([y.to_vec()?, x.grad()?.expect("a gradient").to_vec()?])
     };
     assert_eq!(Precision::Bf16.scope(run)?, Device::Cpu.scope(run)?);
+    Ok(())
+}
+
+fn max_pooling_rounds_to_bf16() -> Result<()> {
+    // Both of the larger values round to 300, so the first of them wins.
+    let x = Tensor::from_vec([1.0, 299.5, 300.5, 2.0], &[1, 1, 2, 2])?.param()?;
+    let y = Precision::Bf16.scope(|| x.pool2d(Pooling::Max, [2, 2], sliding(2, 0)))?;
+    y.affine(301.0, 0.0)?.sum()?.backward()?;
+    assert_eq!((y.item()?, x.grad()?.unwrap().to_vec()?), (300.0, vec![0.0, 300.0, 0.0, 0.0]));
     Ok(())
 }
 
