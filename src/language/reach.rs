@@ -1,6 +1,6 @@
 //! What a function can reach through its variables, and by which names.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::rc::Rc;
 
 use rhai::Map;
@@ -23,28 +23,32 @@ pub struct Reach {
     pub members: HashSet<String>,
 }
 
+/// The ways in which some code goes into a value, each as the members that it spells out in turn:
+/// `["0", "up"]` for `blocks[0].up`. One that has come to its end may go on anywhere.
+type Picks = BTreeSet<Vec<String>>;
+
 struct Search<'a> {
     found: Reach,
     interpreter: &'a Interpreter,
-    unvisited: VecDeque<(String, Value)>,
+    unvisited: VecDeque<(String, Value, Picks)>,
     /// The prompt's names that have been looked up, and the closures that have been opened.
-    names: HashSet<Name>,
+    names: HashSet<(Name, Picks)>,
     closures: HashSet<(*const Definition, *const Cell)>,
 }
 
 impl Interpreter {
     /// Searches the variables of `function`, and of the functions that it names.
     pub(super) fn reach(&self, function: &Value) -> Reach {
-        let unvisited = VecDeque::from([(String::new(), function.clone())]);
+        let unvisited = VecDeque::from([(String::new(), function.clone(), Picks::new())]);
         let (names, closures, found) = Default::default();
         let mut search = Search { found, interpreter: self, unvisited, names, closures };
         for _ in 0..MOST_VISITS {
-            let Some((path, value)) = search.unvisited.pop_front() else { break };
+            let Some((path, value, picks)) = search.unvisited.pop_front() else { break };
             if let Ok(items) = value.as_array_ref() {
                 let items = items.iter().enumerate().filter(|_| items.len() <= LONGEST_ARRAY);
-                items.for_each(|(index, item)| search.add(&path, &index.to_string(), item));
+                search.enter(&path, items.map(|(index, item)| (index.to_string(), item)), &picks);
             } else if let Some(map) = value.read_lock::<Map>() {
-                map.iter().for_each(|(key, item)| search.add(&path, key, item));
+                search.enter(&path, map.iter().map(|(key, item)| (key.to_string(), item)), &picks);
             } else if let Some(pointer) = value.read_lock::<Pointer>() {
                 search.open(&path, &pointer);
             } else if self.is_object(&value) {
@@ -79,10 +83,31 @@ impl Interpreter {
 }
 
 impl Search<'_> {
-    fn add(&mut self, path: &str, name: &str, value: &Value) {
+    /// Goes on to the members that are picked, or to all if the code may use the whole.
+    fn enter<'v>(
+        &mut self,
+        path: &str,
+        all: impl Iterator<Item = (String, &'v Value)>,
+        picks: &Picks,
+    ) {
+        let all = Vec::from_iter(all);
+        // A function in a map may use its neighbours, through `this`.
+        let is_data = |own: &String| all.iter().any(|(key, it)| key == own && !it.is::<Pointer>());
+        let is_narrow =
+            !picks.is_empty() && picks.iter().all(|pick| pick.first().is_some_and(is_data));
+        for (key, item) in &all {
+            let own = picks.iter().filter(|pick| is_narrow && pick[0] == *key);
+            let rest: Picks = own.map(|pick| pick[1..].to_vec()).collect();
+            if !(is_narrow && rest.is_empty()) {
+                self.add(path, key, item, rest);
+            }
+        }
+    }
+
+    fn add(&mut self, path: &str, name: &str, value: &Value, picks: Picks) {
         if !(value.is_int() || value.is_float() || value.is_string()) {
             let dot = if path.is_empty() { "" } else { "." };
-            self.unvisited.push_back((format!("{path}{dot}{name}"), value.clone()));
+            self.unvisited.push_back((format!("{path}{dot}{name}"), value.clone(), picks));
         }
     }
 
@@ -95,7 +120,8 @@ impl Search<'_> {
                 }
                 for (capture, cell) in definition.captures.iter().zip(cells.iter()) {
                     if let Ok(value) = cell.try_borrow() {
-                        self.add(path, &definition.slots[capture.own], &value);
+                        let name = &definition.slots[capture.own];
+                        self.add(path, name, &value, picks(definition.text(), name));
                     }
                 }
                 vec![definition.clone()]
@@ -103,27 +129,59 @@ impl Search<'_> {
         };
         for definition in definitions {
             let members = definition.text().split(['.', '"']).skip(1).filter_map(|rest| {
-                let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+                let word = rest.split(|c| !is_in_word(c)).next()?;
                 word.starts_with(|c: char| !c.is_ascii_digit()).then(|| word.to_owned())
             });
             self.found.members.extend(members);
             let curried = definition.parameters().iter().zip(&pointer.curried);
-            curried.for_each(|(name, value)| self.add(path, name, value));
-            definition.free_names.iter().for_each(|name| self.look_up(name));
+            curried.for_each(|(name, value)| self.add(path, name, value, Picks::new()));
+            definition.free_names.iter().for_each(|name| self.look_up(name, definition.text()));
         }
     }
 
-    fn look_up(&mut self, name: &Name) {
-        if !self.names.insert(name.clone()) {
+    fn look_up(&mut self, name: &Name, code: &str) {
+        let picks = picks(code, name);
+        if !self.names.insert((name.clone(), picks.clone())) {
             return;
         }
         let cell = self.interpreter.0.variables.borrow().get(&**name).cloned();
         if let Some(value) = cell.as_ref().and_then(|cell| cell.try_borrow().ok()) {
-            self.add("", name, &value);
+            self.add("", name, &value, picks);
         }
         let name = name.trim_start_matches('.');
         if self.interpreter.has_function(name) {
-            self.unvisited.push_back((String::new(), Value::from(Pointer::named(name))));
+            self.add("", "", &Value::from(Pointer::named(name)), Picks::new());
         }
     }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// What follows each mention of a variable. A namesake can only add to that.
+fn picks(code: &str, name: &str) -> Picks {
+    let mentions = code.match_indices(name).map(|(at, _)| (&code[..at], &code[at + name.len()..]));
+    let is_word = |(before, after): &(&str, &str)| {
+        !before.ends_with(is_in_word) && !after.starts_with(is_in_word)
+    };
+    let spelled = |(_, mut rest)| {
+        let mut pick = Vec::new();
+        while let Some((own, after)) = member(rest) {
+            pick.push(own.to_owned());
+            rest = after;
+        }
+        pick
+    };
+    mentions.filter(is_word).map(spelled).collect()
+}
+
+/// The `up` of code that starts with `.up` or `["up"]`, or the `0` of `[0]`, and the code after that.
+fn member(code: &str) -> Option<(&str, &str)> {
+    if let Some(rest) = code.strip_prefix('.') {
+        return Some(rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len())));
+    }
+    let (index, rest) = code.strip_prefix('[')?.split_once(']')?;
+    let quoted = index.strip_prefix('"').and_then(|word| word.strip_suffix('"'));
+    Some((quoted.or_else(|| index.parse::<usize>().is_ok().then_some(index))?, rest))
 }

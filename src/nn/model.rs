@@ -142,6 +142,8 @@ impl Pass {
 pub struct Model {
     layer: Rc<dyn Layer>,
     training: Rc<Cell<bool>>,
+    /// What it has frozen, which may be more than it later counts as surely its own.
+    pub(super) frozen: Rc<RefCell<Vec<Tensor>>>,
 }
 
 impl Deref for Model {
@@ -154,7 +156,7 @@ impl Deref for Model {
 
 impl Model {
     pub fn new(layer: impl Layer) -> Self {
-        Self { layer: Rc::new(layer), training: Rc::default() }
+        Self { layer: Rc::new(layer), training: Rc::default(), frozen: Rc::default() }
     }
 
     /// Like [`Self::new`], for a layer made of other models, which may nest only so far.

@@ -81,6 +81,16 @@ impl Model {
         distinct_parameters(Held::up_to(Claim::Named, self.holdings()))
     }
 
+    pub fn set_frozen(&self, frozen: bool) {
+        let mut all = self.frozen.take();
+        all.extend(self.parameters());
+        all.iter().for_each(|parameter| parameter.set_frozen(frozen));
+        if frozen {
+            let mut seen = HashSet::new();
+            self.frozen.replace(all.into_iter().filter(|own| seen.insert(own.id())).collect());
+        }
+    }
+
     /// The parameters that a gradient can have reached through it.
     pub fn used_parameters(&self) -> Vec<Tensor> {
         distinct_parameters(self.used_state())

@@ -73,6 +73,46 @@ fn functions_that_share_a_map_or_an_array_move_only_their_own() {
 }
 
 #[test]
+fn a_function_holds_only_the_members_that_it_spells_out() {
+    for (shared, own, other) in [
+        ("[g, d]", "p[0]", "p[1]"),
+        ("#{g: g, d: d}", "p.g", r#"p["d"]"#),
+        ("#{pair: [g, d]}", "p.pair[0]", "p.pair[1]"),
+    ] {
+        for before in ["", "maker(x);  critic(x)"] {
+            let script = format!(
+                "x = ones(1);  g = param(ones(1));  d = param(ones(1));  p = {shared}
+                 maker = model(|x| x * {own});  critic = model(|x| x * {other})\n{before}
+                 save(maker, file);  freeze(maker)
+                 critic(x).sum().backward();  sgd(1).step(critic);  load(maker, file)
+                 print(d.item(), maker.parameter_count())"
+            );
+            assert_eq!(with_a_file(&script), "0.0 1", "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_function_that_may_use_the_whole_holds_it() {
+    for body in ["p[0] + p[k]", "p[0] + p[-1]", "p[0] * p.len()", "p[0] + last(p)", "p[0] + rest()"]
+    {
+        let script = format!(
+            "p = [param(ones(1)), param(ones(1))];  k = 0
+             fn last(all) {{ all[1] }}\nfn rest() {{ p[0] + p[1] }}
+             print(model(|x| x * ({body})).parameter_count())"
+        );
+        assert_eq!(output(&[&script]), "2", "{body}");
+    }
+}
+
+#[test]
+fn unfreezing_undoes_all_of_freezing() {
+    let script = "experts = [linear(2, 2), linear(2, 2)];  k = 0;  net = model(|x| experts[k](x))
+        freeze(net);  net(ones(2));  unfreeze(net);  print(experts[1].weight.requires_grad)";
+    assert_eq!(output(&[script]), "true");
+}
+
+#[test]
 fn functions_may_name_each_other() {
     let script = "u = param(ones(1));  v = param(ones(2))
         a = model(|x| if x.len > 1 { b(x[1:]) } else { x * u })

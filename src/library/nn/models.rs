@@ -159,7 +159,7 @@ fn register_switches(library: &mut Library) {
         let example = format!("sequential([{name}(linear(4, 4)), relu(), linear(4, 2)])");
         library.function(&format!("{name}(model)"), help, &example, move |call| {
             let model = call.get::<Model>(0)?;
-            model.parameters().iter().for_each(|parameter| parameter.set_frozen(frozen));
+            model.set_frozen(frozen);
             Ok(model)
         });
     }
