@@ -123,9 +123,18 @@ impl Storage {
         Ok(cast_slice::<u8, T>(&self.host()?[span]).to_vec())
     }
 
+    /// To be called before anything writes to bytes that are in use.
+    pub fn prepare_to_change(self: &Rc<Self>) -> Result<()> {
+        fusion::prepare_to_change(self)?;
+        match &*self.memory.borrow() {
+            Memory::Device(gpu, block) => gpu.check_before_changing(block),
+            _ => Ok(()),
+        }
+    }
+
     /// Replaces all of the bytes, wherever they are.
     pub fn write(self: &Rc<Self>, bytes: &[u8]) -> Result<()> {
-        fusion::prepare_to_change(self)?;
+        self.prepare_to_change()?;
         if let Memory::Device(gpu, block) = &*self.memory.borrow() {
             return gpu.upload(block, bytes);
         }
@@ -150,7 +159,7 @@ impl Storage {
         }))
     }
 
-    /// The bytes' block on `gpu`. See [`fusion::prepare_to_change`] before writing to it.
+    /// The bytes' block on `gpu`. See [`Self::prepare_to_change`] before writing to it.
     pub fn block(self: &Rc<Self>, gpu: &Rc<Accelerator>) -> Result<Rc<Block>> {
         fusion::compute(self)?;
         if let Memory::Device(owner, block) = &*self.memory.borrow()

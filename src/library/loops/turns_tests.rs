@@ -17,6 +17,7 @@ on_every_launcher!(
     loops_that_are_left_or_change_their_ways,
     a_loop_that_calls_train_is_left_alone,
     a_bad_index_names_its_line_and_moves_no_weight,
+    a_bad_index_leaves_running_figures_whole,
 );
 // On a GPU a learner's kernel needs the real program: see `tests/kernels-on-gpu.sh`.
 on_devices!(a_loop_that_launches_the_learners_kernel: sim Sim);
@@ -159,6 +160,25 @@ fn a_loop_that_launches_the_learners_kernel() -> Result<()> {
         cubed = differentiable(cube, |dy, x, y| dy * 3 * x * x)
         for i in 0..8 { descend(mse_loss(cubed(net(x)), x)) }",
     );
+    Ok(())
+}
+
+fn a_bad_index_leaves_running_figures_whole() -> Result<()> {
+    let run = || {
+        let (prompt, recorder) = interpreter();
+        let setup =
+            "seed(1);  ids = tensor([[0], [1], [2], [3]]);  total = zeros(1);  opt = sgd(0.1)
+            net = sequential([embedding(5, 3), flatten(), batch_norm(3)]);  net.training(true)";
+        prompt.run("input", setup)?;
+        let script = "for i in 0..8 {
+                loss = mse_loss(net(ids + i / 6 * 9), ones(4, 3));  total[0] += loss.detach()
+                loss.backward();  opt.step(net);  net.zero_grad()
+            }";
+        assert!(prompt.run("input", script).is_err());
+        prompt.run("input", "net.training(false);  print(net(ids).tolist(), total.tolist())")?;
+        anyhow::Ok(format!("{:?}", recorder.take()))
+    };
+    assert_eq!(run()?, unlisted(run)?);
     Ok(())
 }
 

@@ -218,7 +218,7 @@ impl Tensor {
     /// To be called before anything writes to this tensor's memory, unless that is fresh. Results
     /// that have yet to read it then still see what it holds now.
     pub fn prepare_to_change(&self) -> Result<()> {
-        prepare_to_change(&self.storage)
+        self.storage.prepare_to_change()
     }
 
     /// These values outside the graph, only to be read. If they wait to be copied back into the order

@@ -13,11 +13,11 @@ use std::rc::Rc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::Accelerator;
 use super::checks::{Checks, Locate};
 use super::graphs::Graphs;
 use super::replay::OpenStep;
 use super::scratch::Scratch;
+use super::{Accelerator, Block};
 use crate::tensor::profile;
 
 /// What the running loops share. It lasts until the outermost of them ends.
@@ -30,6 +30,8 @@ pub struct Turns {
     roles: RefCell<FxHashMap<usize, Role>>,
     kept: RefCell<Kept>,
     is_open: Cell<bool>,
+    /// The number of the open turn's first block.
+    first_block: Cell<u64>,
     /// Whether the innermost running turn has called `backward`.
     has_differentiated: Cell<bool>,
     interruptions: Cell<u64>,
@@ -121,6 +123,17 @@ impl Accelerator {
         self.with_checks(|checks| checks.verify_up_to(due, self)).unwrap_or(Ok(())).and(passed)
     }
 
+    /// Keeps what a bad index gives out of a block that is older than the open turn, such as a batch
+    /// norm's statistics.
+    pub fn check_before_changing(self: &Rc<Self>, block: &Block) -> Result<()> {
+        let is_older = self.is_in_turn() && block.number < self.turns.first_block.get();
+        if is_older && self.with_checks(|checks| checks.due()).flatten().is_some() {
+            self.flush()?;
+            self.verify_checks()?;
+        }
+        Ok(())
+    }
+
     /// Runs what a turn has listed, and gives the loops' memory back. No running loop that this is
     /// part of is listed again. Says whether there was any memory.
     pub fn interrupt_turns(self: &Rc<Self>) -> Result<bool> {
@@ -149,6 +162,7 @@ impl Accelerator {
         checks.locate = Some(locate.clone());
         self.step.replace(Some(OpenStep::of_turn(take(graphs), take(checks))));
         self.turns.is_open.set(true);
+        self.turns.first_block.set(self.next_block_number());
         true
     }
 
