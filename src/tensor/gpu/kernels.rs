@@ -5,11 +5,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Accelerator;
-use crate::cuda::sources;
+use crate::cuda::{self, Gpu, sources};
 use crate::report::SourceText;
 use crate::tensor::fusion::Design;
 
@@ -31,6 +32,15 @@ pub enum Code {
     Source { name: String, text: String },
     /// A cubin or PTX, which only a card can run.
     Compiled(Vec<u8>),
+}
+
+impl Code {
+    /// Puts a source's machine code in the kernel cache. Any error will come again from its loading.
+    fn prepare(&self, card: &Gpu) {
+        if let Self::Source { name, text } = self {
+            cuda::compile(name, text, &cuda::Options::for_gpu(card)).ok();
+        }
+    }
 }
 
 impl Definition {
@@ -72,6 +82,8 @@ pub struct Kernels {
     names: RefCell<FxHashMap<KernelId, String>>,
     generated: RefCell<FxHashMap<Design, KernelId>>,
     only_read: RefCell<FxHashMap<KernelId, Rc<[usize]>>>,
+    /// Those that the launcher has yet to be given.
+    unloaded: RefCell<FxHashMap<KernelId, Definition>>,
 }
 
 /// `kernels/engine/{file}.cu`, with a macro defined for each setting.
@@ -80,18 +92,45 @@ pub fn engine_source(file: &str, settings: &[(&str, usize)]) -> Result<Arc<Sourc
 }
 
 impl Accelerator {
-    /// Compiles and loads a kernel. Each call gives a new handle, so keep it.
-    pub fn load(&self, definition: &Definition) -> Result<KernelId> {
-        let kernel = self.load_untrusted(definition)?;
+    /// A kernel of the engine's, which is compiled when it is first run. Each call gives a new handle.
+    fn declare(&self, definition: Definition) -> KernelId {
+        let kernel = self.new_kernel(&definition);
         self.kernels.only_read.borrow_mut().insert(kernel, definition.only_read().into());
-        Ok(kernel)
+        self.kernels.unloaded.borrow_mut().insert(kernel, definition);
+        kernel
     }
 
-    /// The same, for a kernel that may touch more than its parameters say.
+    /// Loads those of these kernels that are new. For a card, they are compiled side by side.
+    pub(super) fn load(&self, kernels: impl IntoIterator<Item = KernelId>) -> Result<()> {
+        let mut unloaded = self.kernels.unloaded.borrow_mut();
+        if unloaded.is_empty() {
+            return Ok(());
+        }
+        let with_code = |kernel| Some((kernel, unloaded.get(&kernel)?.clone()));
+        let needed: FxHashMap<_, _> = kernels.into_iter().filter_map(with_code).collect();
+        if let Some(card) = self.card.filter(|_| needed.len() > 1) {
+            let codes: FxHashSet<&Code> = needed.values().map(|own| &own.code).collect();
+            Vec::from_iter(codes)
+                .into_par_iter()
+                .with_max_len(1)
+                .for_each(|code| code.prepare(card));
+        }
+        for (kernel, definition) in needed {
+            self.launcher.load(kernel, &definition)?;
+            unloaded.remove(&kernel);
+        }
+        Ok(())
+    }
+
+    /// Compiles and loads a kernel that may touch more than its parameters say.
     pub(super) fn load_untrusted(&self, definition: &Definition) -> Result<KernelId> {
         self.revive()?;
+        let kernel = self.new_kernel(definition);
+        self.launcher.load(kernel, definition).map(|()| kernel)
+    }
+
+    fn new_kernel(&self, definition: &Definition) -> KernelId {
         let kernel = KernelId(self.kernels.count.replace(self.kernels.count.get() + 1));
-        self.launcher.load(kernel, definition)?;
         let name = match &definition.code {
             Code::Source { name: file, .. } => {
                 format!("{} in {}", definition.name, file.trim_start_matches("kernels/"))
@@ -99,7 +138,7 @@ impl Accelerator {
             Code::Compiled(_) => definition.name.clone(),
         };
         self.kernels.names.borrow_mut().insert(kernel, name);
-        Ok(kernel)
+        kernel
     }
 
     /// See [`Definition::only_read`]. `None` for an untrusted kernel.
@@ -120,7 +159,7 @@ impl Accelerator {
         if let Some(&known) = self.kernels.generated.borrow().get(&design) {
             return Ok(known);
         }
-        let kernel = self.load(&write()?)?;
+        let kernel = self.declare(write()?);
         self.kernels.generated.borrow_mut().insert(design, kernel);
         Ok(kernel)
     }
@@ -136,7 +175,7 @@ impl Accelerator {
         if let Some(&known) = self.kernels.variants.borrow().get(&key) {
             return Ok(known);
         }
-        let kernel = self.load(&Definition::new(&*engine_source(file, settings)?, name))?;
+        let kernel = self.declare(Definition::new(&*engine_source(file, settings)?, name));
         self.kernels.variants.borrow_mut().insert(key, kernel);
         Ok(kernel)
     }
@@ -145,7 +184,7 @@ impl Accelerator {
         if let Some(&known) = self.kernels.engine.borrow().get(&(file, name)) {
             return Ok(known);
         }
-        let kernel = self.load(&Definition::of_engine(file, name)?)?;
+        let kernel = self.declare(Definition::of_engine(file, name)?);
         self.kernels.engine.borrow_mut().insert((file, name), kernel);
         Ok(kernel)
     }

@@ -68,6 +68,10 @@ pub enum Outline<'a> {
 }
 
 impl Command {
+    pub fn kernel(&self) -> Option<KernelId> {
+        if let Self::Launch(launch) = self { Some(launch.kernel) } else { None }
+    }
+
     /// Whether it names addresses that a graph cannot be given anew.
     pub fn has_fixed_addresses(&self) -> bool {
         matches!(

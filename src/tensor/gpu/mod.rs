@@ -126,7 +126,7 @@ impl Accelerator {
         self.launch_kernel(self.engine_kernel(file, kernel)?, shape, args)
     }
 
-    /// Launches what [`Self::load`] gave. An empty grid does nothing.
+    /// Launches a kernel by its handle. An empty grid does nothing.
     pub fn launch_kernel(
         self: &Rc<Self>,
         kernel: KernelId,

@@ -48,8 +48,8 @@ pub struct OpenStep {
     pub(super) graphs: Graphs,
     /// `None` in a step that is to be repeated.
     pub(super) checks: Option<Checks>,
-    /// How many `try` blocks were open when it began.
-    catching: usize,
+    /// How many `try` blocks were open when it began. `None` if the host is to check values anyway.
+    catching: Option<usize>,
     has_journal: bool,
     /// How many lists it has run.
     lists: usize,
@@ -60,7 +60,7 @@ pub struct OpenStep {
 impl OpenStep {
     /// A `try` around the loop counts too, since the script would go on after it.
     pub(super) fn of_turn(graphs: Graphs, checks: Checks) -> Self {
-        Self { graphs, checks: Some(checks), catching: 0, ..Self::default() }
+        Self { graphs, checks: Some(checks), catching: Some(0), ..Self::default() }
     }
 }
 
@@ -181,18 +181,18 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
 
     fn list(&mut self, checked: bool, step: impl FnOnce() -> Result<()>) -> Result<Listed> {
         let gpu = &self.gpu;
-        // The first step makes what lasts, such as the optimizer's figures, so it gets no scratch
-        // memory. And a run within another run's step is just more of that step.
         let is_first = !std::mem::replace(&mut self.has_started, true);
-        if is_first || gpu.is_listing() {
-            return step().map(|()| Listed {
-                repeatable: None,
-                is_self_contained: is_first && !gpu.is_listing(),
-            });
+        // A run within another run's step is just more of that step.
+        if gpu.is_listing() {
+            return step().map(|()| Listed { repeatable: None, is_self_contained: false });
+        }
+        if is_first {
+            gpu.take_first_step(step)?;
+            return Ok(Listed { repeatable: None, is_self_contained: true });
         }
         gpu.open_scratch(take(&mut self.scratch));
         let (graphs, checks) = (take(&mut self.graphs), checked.then(|| take(&mut self.checks)));
-        let (catching, has_journal) = (catching::depth(), self.has_journal);
+        let (catching, has_journal) = (Some(catching::depth()), self.has_journal);
         gpu.step.replace(Some(OpenStep {
             graphs,
             checks,
@@ -257,8 +257,23 @@ impl Accelerator {
         self.step.borrow().is_some()
     }
 
+    /// Whether a step of `train` is open, other than its first.
     pub fn is_listing_for_train(&self) -> bool {
-        self.is_listing() && !self.is_in_turn()
+        !self.is_in_turn()
+            && self.step.borrow().as_ref().is_some_and(|step| step.catching.is_some())
+    }
+
+    /// A run's first step is listed only so that its kernels can be compiled together. It makes what
+    /// lasts, such as the optimizer's figures, so its blocks stay where they are.
+    fn take_first_step(self: &Rc<Self>, step: impl FnOnce() -> Result<()>) -> Result<()> {
+        let mut scratch = Scratch::default();
+        scratch.is_pooled = true;
+        self.open_scratch(scratch);
+        self.step.replace(Some(OpenStep::default()));
+        let (result, launched) = (step(), self.flush());
+        self.step.take();
+        self.dissolve(&mut self.close_scratch().0);
+        launched.and(result)
     }
 
     /// Runs a command, or lists it if a step is open.
@@ -268,7 +283,10 @@ impl Accelerator {
                 list.push(command);
                 list.is_full()
             }
-            None => return self.run_now(command),
+            None => {
+                self.load(command.kernel())?;
+                return self.run_now(command);
+            }
         };
         if is_full { self.flush() } else { Ok(()) }
     }
@@ -281,8 +299,11 @@ impl Accelerator {
         }
         step.lists += 1;
         let list = Rc::new(take(&mut step.list));
-        self.write_down(&list)?;
-        let ran = step.graphs.run(self, list);
+        let loaded = self.load(list.commands().iter().filter_map(Command::kernel));
+        if loaded.is_ok() {
+            self.write_down(&list)?;
+        }
+        let ran = loaded.and_then(|()| step.graphs.run(self, list));
         step.unchanged = ran.inspect_err(|_| self.turns.is_spoiled.set(self.is_in_turn()))?;
         self.release_retired();
         Ok(())
@@ -291,7 +312,7 @@ impl Accelerator {
     /// Whether values are to be checked by a kernel, and not read back. A script that has opened a
     /// `try` within the step must get its error there and then.
     pub fn defers_checks(&self) -> bool {
-        self.step.borrow().as_ref().is_some_and(|step| step.catching == catching::depth())
+        self.step.borrow().as_ref().is_some_and(|step| step.catching == Some(catching::depth()))
     }
 
     /// Whether a learner's launch may join the open step's list, and report a fault later.

@@ -188,6 +188,7 @@ impl Accelerator {
         let mut seen = vec![0_u32; stages.len()];
         let inspection = is_inspected.then(|| {
             let kernel = self.engine_kernel("inspect", "inspect")?;
+            self.load([kernel])?;
             anyhow::Ok((kernel, self.adopt(bytemuck::cast_slice(&seen))?))
         });
         let inspection = inspection.transpose()?;

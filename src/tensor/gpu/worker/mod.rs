@@ -226,10 +226,8 @@ impl Supervisor {
     }
 
     fn introduce_all(&self, remote: &mut Remote, commands: &[Command]) -> Result<()> {
-        commands.iter().try_for_each(|command| match command {
-            Command::Launch(launch) => self.introduce(remote, launch.kernel),
-            _ => Ok(()),
-        })
+        let mut kernels = commands.iter().filter_map(Command::kernel);
+        kernels.try_for_each(|kernel| self.introduce(remote, kernel))
     }
 
     /// The launcher in this process, if it is to copy this many bytes. The worker is idle by then.
