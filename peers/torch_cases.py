@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Random programs for `tests/pytorch.rs`, each with what PyTorch makes of it.
 
-Usage: torch_cases.py expressions|optimizers|transformers|pictures SEED COUNT
+Usage: torch_cases.py expressions|optimizers|transformers|pictures|signals|losses SEED COUNT
 
 Prints one JSON line a case: a `script` for `learn`, the lines that it must print as `expected`
 (text, or a list of numbers), and a relative `tolerance` for the numbers.
@@ -17,6 +17,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+import torch_calls as calls
+from torch_calls import each
 
 Case = dict[str, Any]
 
@@ -32,12 +34,6 @@ TYPES = {
     "f32": torch.float32,
     "f64": torch.float64,
 }
-
-
-def each(template: str, words: str) -> list[str]:
-    """The template with each of the words in place of `?`."""
-    return [template.replace("?", word) for word in words.split()]
-
 
 # Each is written as in `learn`, and after `=>` as in PyTorch if that differs. {a} and {b} are
 # tensors, {d} is an axis of {a}, {i} a position, {n} a number, {k} a truth value and {t} a type.
@@ -338,42 +334,10 @@ def optimizer(dice: random.Random, number: int) -> Case:
     return {"script": "; ".join(lines), "expected": expected, "tolerance": 2e-5}
 
 
-def layer_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
-    """A norm or an activation, written as in both. It fills in the shapes of its tensors."""
-    shapes["x"] = dice.choice([[5], [3, 4], [2, 3, 6], [2, 1]])
-    last = shapes["x"][-dice.randint(1, len(shapes["x"])) :]
-    call = dice.choice(
-        [
-            *["gelu(3 * x)", 'gelu(3 * x, approximate="tanh")', "silu(3 * x)"],
-            *each("?(x, {last})", "layer_norm rms_norm"),
-            *each("?(x, {last}, w, eps=0.1)", "layer_norm rms_norm"),
-            *each("layer_norm(x + 9, {last}, ?)", "w,b bias=b"),
-        ]
-    )
-    shapes.update({name: last for name in "wb" if re.search(rf"\b{name}\b", call)})
-    return call.format(last=last)
-
-
-def attention_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
-    queries, keys = dice.choice([1, 3, 18]), dice.choice([1, 5, 35])
-    width, value_width = dice.choice([(4, 4), (3, 5), (8, 2)])
-    ours, theirs = dice.choice(
-        [([], []), ([2], [2]), ([2, 2], [2, 2]), ([2, 2], [2, 1]), ([1, 4], [1, 2]), ([2, 1, 2],) * 2]
-    )
-    shapes.update(q=[*ours, queries, width], k=[*theirs, keys, width], v=[*theirs, keys, value_width])
-    masks = each("attn_mask=?", "m m.detach() m.detach()>0 m.detach()>0")
-    options = dice.choice([[], ["is_causal=true"], [dice.choice(masks)], [dice.choice(masks)]])
-    if any("mask" in option for option in options):
-        shapes["m"] = dice.choice([[queries, keys], [1, keys], [*ours[:1], *[1] * len(ours), keys]])
-        shapes["m"] = [1] * (2 - len(shapes["m"])) + shapes["m"]
-    options += ["scale=0.3"] * dice.randint(0, 1) + ["enable_gqa=true"] * (4 in ours)
-    return f"scaled_dot_product_attention({', '.join(['q', 'k', 'v', *options])})"
-
-
 def transformer(dice: random.Random, number: int) -> Case:
     """One part of a transformer: its value, and the gradients of all its tensors."""
     shapes: dict[str, list[int]] = {}
-    call = (attention_call if number % 2 else layer_call)(dice, shapes)
+    call = (calls.attention if number % 2 else calls.layer)(dice, shapes)
     kind = dice.choice(["f32", "f32", "f32", "f32", "f64", "bf16"])
     program = Program({name: quarters(dice, shape) for name, shape in shapes.items()})
     ours = re.sub(rf"\b({'|'.join(shapes)})\b", rf'\1.to("{kind}")', call)
@@ -381,61 +345,20 @@ def transformer(dice: random.Random, number: int) -> Case:
     return program.described(program.results(), 0.05 if kind == "bf16" else 2e-4)
 
 
-def convolution_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
-    groups, each_in, each_out = (dice.randint(1, most) for most in (3, 2, 2))
-    kernel, stride, dilation = ([dice.randint(1, 3) for _ in "yx"] for _ in range(3))
-    shapes["x"] = [dice.randint(1, 2), groups * each_in, dice.randint(2, 7), dice.randint(2, 7)]
-    shapes["b"] = [groups * each_out]
-    options = f"stride={stride}, padding={[dice.randint(0, 2) for _ in 'yx']}, groups={groups}"
-    if dice.random() < 0.35:
-        shapes["w"] = [groups * each_in, each_out, *kernel]
-        extra = [dice.randrange(it) for it in stride]
-        return f"conv_transpose2d(x, w, b, {options}, output_padding={extra})"
-    shapes["w"] = [groups * each_out, each_in, *kernel]
-    return f"conv2d(x, w, b, {options}, dilation={dice.choice([1, dilation, dilation])})"
+FAMILIES: dict[str, list[calls.Draw]] = {
+    "pictures": [*[calls.convolution] * 3, calls.resizing, calls.group_norm, calls.scattering],
+    "signals": [calls.conv1d, calls.conv1d_layer, calls.conv1d, calls.reshaping],
+    "losses": [calls.pointwise_loss, calls.class_loss, calls.pointwise_loss, calls.distance],
+}
 
 
-def resizing_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
-    axes = dice.choice([1, 2, 2, 2, 3])
-    shapes["x"] = [dice.randint(1, 2), 2, *(dice.randint(1, 5) for _ in range(axes))]
-    sizes = [f"size={[dice.randint(1, 7) for _ in range(axes)]}", "4"]
-    size = dice.choice([*sizes, *each("scale_factor=?", "2 2 3 0.5 1.7")])
-    blend = f'mode="{["linear", "bilinear", "trilinear"][axes - 1]}"'
-    mode = dice.choice(['mode="nearest"', blend, f"{blend}, align_corners=true"])
-    return f"interpolate(x, {size}, {mode})"
-
-
-def group_norm_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
-    shapes["x"] = [2, 6, *dice.choice([[], [3], [2, 3]])]
-    rest = dice.choice(["", ", w, b", ", w, b"])
-    shapes.update({name: [6] for name in "wb" if rest})
-    return f"group_norm(x, {dice.randint(1, 3)}{rest}, eps=0.01)"
-
-
-def scattering_call(dice: random.Random, shapes: dict[str, list[int]]) -> str:
-    """The index may be smaller than the rest. Only where values are added may it repeat."""
-    name = dice.choice(["scatter", "scatter_add", "index_add"])
-    axis, count = dice.randint(0, 1), dice.randint(1, 4)
-    draw = dice.sample if name == "scatter" else dice.choices
-    rows = torch.tensor([draw(range(4), k=count) for _ in range(dice.randint(1, 4))])
-    index = rows[0] if name == "index_add" else rows if axis else rows.T
-    shapes.update(x=[4, 4], w=[4, 4])
-    if name == "index_add":
-        shapes["w"][axis] = count
-    elif name == "scatter":
-        shapes["w"] = list(index.shape)
-    alpha = ", alpha=2" * (name == "index_add")
-    return f"x.{name}({axis}, tensor({index.tolist()}), w{alpha})"
-
-
-def picture(dice: random.Random, number: int) -> Case:
+def operation(dice: random.Random, draw: calls.Draw) -> Case:
     """One operation whose sizes PyTorch takes: its value, and the gradients of all its tensors."""
-    calls = [*[convolution_call] * 3, resizing_call, group_norm_call, scattering_call]
     while True:
         shapes: dict[str, list[int]] = {}
-        call = calls[number % len(calls)](dice, shapes)
+        ours, _, theirs = draw(dice, shapes).partition(" => ")
         program = Program({name: quarters(dice, shape) for name, shape in shapes.items()})
-        program.steps.append(Step(call, call, []))
+        program.steps.append(Step(ours, theirs or ours, []))
         with contextlib.suppress(RuntimeError):
             if all(results := program.results()):
                 return program.described(results, 2e-4)
@@ -448,8 +371,12 @@ def main() -> None:
     torch.manual_seed(seed)
     dice = random.Random(seed)
     for number in range(count):
-        draw = {"optimizers": optimizer, "transformers": transformer, "pictures": picture}.get(kind)
-        print(json.dumps(draw(dice, number) if draw else expression(dice)))
+        if family := FAMILIES.get(kind):
+            case = operation(dice, family[number % len(family)])
+        else:
+            draw = {"optimizers": optimizer, "transformers": transformer}.get(kind)
+            case = draw(dice, number) if draw else expression(dice)
+        print(json.dumps(case))
 
 
 if __name__ == "__main__":

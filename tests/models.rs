@@ -100,14 +100,18 @@ fn every_kind_of_layer_comes_back_from_its_file() {
                               conv_transpose2d(4, 2, 3, stride=2, output_padding=1, groups=2), relu(), softplus(),
                               upsample(scale_factor=0.5, mode="bilinear"), group_norm(1, 2, eps=0.1, affine=false),
                               upsample([2, 3]), logsigmoid(), flatten()])
-        for case in [[decoder, randn(2, 2, 3, 3)], [plain, randn(2, 6)], [pictures, randn(2, 1, 4, 4)], [text, [[4, 2, 1], [3, 0, 0]]]] {
+        signals = sequential([conv1d(4, 4, 3, stride=2, dilation=2, groups=2, bias=false), softmax(dim=1), glu(),
+                              conv1d(2, 4, 2, padding=1), leaky_relu(negative_slope=0.2), softplus(beta=2), unflatten(2, [2, 2]),
+                              adaptive_avg_pool2d([1, 2]), flatten(start_dim=2), flatten(), log_softmax(1)])
+        decoder = sequential([conv_transpose2d(2, 2, 2, dilation=2), decoder])
+        for case in [[signals, randn(2, 5, 4)], [decoder, randn(2, 2, 3, 3)], [plain, randn(2, 6)], [pictures, randn(2, 1, 4, 4)], [text, [[4, 2, 1], [3, 0, 0]]]] {
             net = case[0];  x = case[1]
             train(net, examples(x, [0, 1]), epochs=2, checkpoint="run.safetensors")
             again = load("run.safetensors")
             assert_close(again(x), net(x))
             print(`${again}` == `${net}`, again.parameter_count() == net.parameter_count())
         }"#;
-    assert_eq!(Home::new().script(script).succeeds().stdout, "true true\n".repeat(4));
+    assert_eq!(Home::new().script(script).succeeds().stdout, "true true\n".repeat(5));
 }
 
 #[test]

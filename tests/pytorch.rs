@@ -104,3 +104,12 @@ fn norms_activations_and_attention_have_pytorchs_values_and_gradients() {
     check("cpu", &cases);
     check("sim", &cases[..24]);
 }
+
+#[test]
+fn signals_losses_and_distances_have_pytorchs_values_and_gradients() {
+    for kind in ["signals", "losses"] {
+        let Some(cases) = cases(kind, 200) else { return };
+        check("cpu", &cases);
+        check("sim", &cases[..32]);
+    }
+}

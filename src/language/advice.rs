@@ -1,6 +1,6 @@
 //! Works out what a learner probably meant by a name or a call that has failed.
 
-use super::equivalents::{self, FUNCTIONS, PROPERTIES, VARIABLES};
+use super::equivalents::{self, PROPERTIES, VARIABLES};
 use super::eval::Arguments;
 use super::finding::Mistake;
 use super::registry::Role;
@@ -32,7 +32,7 @@ impl Interpreter {
         if let Some(value) = self.get(name) {
             return Mistake::NotCallable { name: Some(name.into()), found: self.describe(&value) };
         }
-        let advice = command_advice(name).or_else(|| equivalents::advice(FUNCTIONS, name));
+        let advice = command_advice(name).or_else(|| equivalents::function_advice(name));
         if self.0.standard.has(name) || library.has_member(Role::Call, name) {
             let types: Vec<_> =
                 arguments.rest.iter().map(|value| with_article(&self.type_name(value))).collect();

@@ -19,6 +19,7 @@ pub struct Call<'a> {
     pub(super) by_place: usize,
     pub(super) named: &'a [(Name, Value)],
     pub(super) literal_index: Option<i64>,
+    pub(super) is_lone_literal: bool,
 }
 
 impl Call<'_> {
@@ -40,6 +41,11 @@ impl Call<'_> {
     /// The `1` of `max(x, 0)[1]`, if the result is at once indexed by a number that is written out.
     pub fn literal_index(&self) -> Option<i64> {
         self.literal_index
+    }
+
+    /// The `0.1` of `f(0.1)`, if the only argument is a value that is written out.
+    pub fn lone_literal(&self) -> Option<&Value> {
+        self.arguments.first().filter(|_| self.is_lone_literal)
     }
 
     /// Where the script makes this call.

@@ -43,6 +43,11 @@ impl Signature {
         count >= self.required && (self.variadic || count <= self.parameters.len())
     }
 
+    /// Whether arranged arguments have passed over a required parameter.
+    pub fn has_gap(&self, values: &[Value]) -> bool {
+        values.iter().take(self.required).any(Value::is_unit)
+    }
+
     /// The name of the parameter that takes argument `index`.
     pub fn parameter(&self, index: usize) -> Option<&str> {
         let rest = self.parameters.last().filter(|_| self.variadic);

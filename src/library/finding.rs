@@ -1,7 +1,9 @@
 //! What the library's functions find wrong with a call.
 
+use anyhow::Result;
 use serde::Serialize;
 
+use crate::language::Call;
 use crate::report::words::share_wrong;
 use crate::report::{Diagnostic, Finding};
 
@@ -49,6 +51,23 @@ pub fn ambiguous(function: &str, ours: [&str; 2], pytorch: [&str; 2]) -> anyhow:
     let [ours, pytorch] = [ours, pytorch]
         .map(|[meaning, spelling]| Reading { meaning: meaning.into(), spelling: spelling.into() });
     CallFinding::AmbiguousCall { function: function.into(), ours, pytorch }.error()
+}
+
+/// Refuses a call such as `leaky_relu(0.1)`, whose number is `x` here, if it `could_be` the
+/// `setting` of PyTorch's layer. A number that a script works out is always `x`.
+pub fn refuse_lone_setting(
+    call: &Call,
+    [function, setting]: [&str; 2],
+    could_be: fn(f64) -> bool,
+) -> Result<()> {
+    match call.lone_literal() {
+        Some(value) if call.get(0).is_ok_and(could_be) => Err(ambiguous(
+            function,
+            [&format!("its value at {value}"), &format!("{function}(x={value})")],
+            ["a layer", &format!("{function}({setting}={value})")],
+        )),
+        _ => Ok(()),
+    }
 }
 
 impl Finding for CallFinding {

@@ -31,7 +31,7 @@ enum Rest {
 impl Scorer {
     pub fn new(model: &Model) -> Self {
         let squashes =
-            |layer: &Model| matches!(layer.as_layer(), Some(Plain::Sigmoid | Plain::Softmax));
+            |layer: &Model| matches!(layer.as_layer(), Some(Plain::Sigmoid | Plain::Softmax(-1)));
         match model.as_layer::<Sequential>().and_then(|layers| layers.0.split_last()) {
             Some((last, rest)) if squashes(last) => {
                 Self { body: Model::new(Sequential(rest.to_vec())), squash: Some(last.clone()) }

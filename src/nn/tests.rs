@@ -138,7 +138,7 @@ fn clipping_limits_the_whole_gradient() -> Result<()> {
 }
 
 fn prelu_has_a_gradient() -> Result<()> {
-    let prelu = Model::new(Prelu::new(2)?);
+    let prelu = Model::new(Prelu::new(2, 0.25)?);
     check_gradients(&[spread_out(&[3, 2])?], |x| prelu.call(&x[0]))?;
     let slopes = &prelu.parameters()[0];
     slopes.zero_grad();

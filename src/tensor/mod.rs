@@ -47,7 +47,7 @@ pub use autograd::{Gradients, RowGradient, is_tracking, no_grad, noting_paramete
 pub use device::{Device, DeviceChoice};
 pub use dtype::{Category, DType};
 pub use number::Number;
-pub use ops::{Binary, Clock, CrossEntropy, Demand, Reduction, Unary, batch, update};
+pub use ops::{Binary, Clock, CrossEntropy, Demand, Pointwise, Reduction, Unary, batch, update};
 pub use precision::Precision;
 pub use random::manual_seed;
 pub use sparse::Sparse;

@@ -3,7 +3,7 @@
 use anyhow::Context;
 
 use super::{Arguments, Flow, Frame, Place};
-use crate::language::syntax::tree::{self, Call, Callee, Span};
+use crate::language::syntax::tree::{self, Call, Callee, Expr, Kind, Span};
 use crate::language::{Launch, Value, syntax};
 
 impl Frame<'_> {
@@ -35,8 +35,11 @@ impl Frame<'_> {
         let rest = self.all(call.arguments.get(1..).unwrap_or_default())?;
         let named = call.named.iter().map(|(name, value)| Ok((name.clone(), self.eval(value)?)));
         let named = named.collect::<Flow<_>>()?;
-        let arguments =
-            Arguments { first, rest, named, literal_index: call.literal_index, cells: Vec::new() };
+        let is_lone_literal = call.named.is_empty()
+            && !matches!(call.callee, Callee::Method { .. })
+            && matches!(call.arguments[..], [Expr { kind: Kind::Literal(_), .. }]);
+        let (literal_index, cells) = (call.literal_index, Vec::new());
+        let arguments = Arguments { first, rest, named, literal_index, is_lone_literal, cells };
         if let (Callee::Name(variable), [], Some(name)) =
             (&call.callee, &arguments.rest[..], &arguments.first)
             && &*variable.name == "is_def_var"

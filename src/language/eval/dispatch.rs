@@ -26,6 +26,7 @@ pub struct Arguments {
     pub rest: Vec<Value>,
     pub named: Vec<(Name, Value)>,
     pub literal_index: Option<i64>,
+    pub is_lone_literal: bool,
     /// Cells that hold the last arguments, for a caller that wants to see what is assigned to them.
     pub cells: Vec<Cell>,
 }
@@ -265,7 +266,7 @@ impl Interpreter {
         let functions = named().filter(|entry| entry.receiver.is_none());
         // A method of another type comes last: the argument may convert, or the error will say why not.
         let others = named().filter(|entry| entry.receiver.is_some() && entry.receiver != first);
-        let mut refusal = None;
+        let (mut refusal, mut last_resort) = (None, None);
         for Entry { signature, body, suits, .. } in methods.chain(functions).chain(others) {
             if !suits(&arguments.rest) {
                 continue;
@@ -278,12 +279,17 @@ impl Interpreter {
                 false => signature.arrange(arguments.rest.clone(), &arguments.named),
             };
             match values {
-                Ok(values) if signature.accepts(values.len()) => {
-                    return self.run_library(body, signature, values, &arguments);
+                Ok(values) if !signature.accepts(values.len()) => {}
+                // `dropout(p=0.5)` leaves out the `x` of `dropout(x, p)`, so it means `dropout(p)`.
+                Ok(values) if !arguments.named.is_empty() && signature.has_gap(&values) => {
+                    last_resort = last_resort.or(Some((body, signature, values)));
                 }
-                Ok(_) => {}
+                Ok(values) => return self.run_library(body, signature, values, &arguments),
                 Err(error) => refusal = refusal.or(Some(error)),
             }
+        }
+        if let Some((body, signature, values)) = last_resort {
+            return self.run_library(body, signature, values, &arguments);
         }
         Err(refusal.unwrap_or_else(|| self.no_fitting_function(name, &arguments).error()))
     }
@@ -306,6 +312,7 @@ impl Interpreter {
             by_place,
             named,
             literal_index,
+            is_lone_literal: written.is_lone_literal,
         };
         self.0.watchdog.excuse(|| body(&call))
     }

@@ -17,6 +17,9 @@ const BRACES: &str = "use braces: `for i in 0..3 { print(i) }`";
 const MODULES: &str =
     "every function is there already, as in `randn(2, 3)`; `:run FILE` runs a script";
 
+const UNPACKING: &str = "keep the array, and index it: `parts = x.chunk(2, 1); a = parts[0]; b = parts[1]`, \
+    or `rows = x.shape[0]; columns = x.shape[1]`";
+
 /// Python's words that come before a name or a value.
 #[rustfmt::skip]
 const OPENING_WORDS: [(&str, &str); 10] = [
@@ -90,6 +93,13 @@ fn word(tokens: &Tokens, at: usize) -> Option<Habit> {
             "`for` takes one name",
             "`for (item, i) in [5, 6] { print(i, item) }` also counts the items",
         ),
+        "for" if next == "[" => habit(
+            "`for` takes one name",
+            "write `for pair in [[1, 2], [3, 4]] { a = pair[0]; b = pair[1] }`",
+        ),
+        "let" | "const" if matches!(next, "[" | "(") || tokens.text(at + 2) == "," => {
+            habit("an assignment takes one name", UNPACKING)
+        }
         "if" | "else" | "for" | "while" | "try" | "fn" if comes_before_block(":") => {
             habit("a block cannot start with a colon", BRACES)
         }
@@ -100,7 +110,7 @@ fn word(tokens: &Tokens, at: usize) -> Option<Habit> {
         }
         _ if value_follows => python(OPENING_WORDS.iter().find(|(word, _)| *word == text)?.1),
         _ if next == "," && tokens.starts_statement(at) && comes_before_block("=") => {
-            habit("an assignment takes one name", "write `rows = x.shape[0]; columns = x.shape[1]`")
+            habit("an assignment takes one name", UNPACKING)
         }
         _ => None,
     }
@@ -110,9 +120,14 @@ fn bracket(tokens: &Tokens, at: usize) -> Option<Habit> {
     let holds = |wanted| tokens.level(at + 1).any(|inner| tokens.text(inner) == wanted);
     let is_call = tokens.follows_operand(at) || matches!(tokens.previous_text(at), "for" | ">>>");
     let is_signature = at > 0 && tokens.previous_text(at - 1) == "fn";
+    let is_assigned_to =
+        tokens.starts_statement(at) && tokens.text(tokens.all[at].partner + 1) == "=";
     match tokens.text(at) {
         "(" if is_signature && (holds("=") || holds(":")) => {
             habit("parameters have no types and no defaults", "write `fn name(a, b) { a + b }`")
+        }
+        "(" | "[" if is_assigned_to && holds(",") => {
+            habit("an assignment takes one name", UNPACKING)
         }
         "(" if !is_call && holds(",") && !holds("|") => {
             habit("there are no tuples here", "use an array: `[2, 3]`")

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::language::{Call, FromValue, Interpreter, Library, Value};
-use crate::nn::layers::{Linear, Plain, Prelu, Sequential, Tied};
+use crate::nn::layers::{Linear, Plain, Prelu, Sequential, Tied, Unflatten};
 use crate::nn::{Init, Model};
 use crate::tensor::Tensor;
 
@@ -56,36 +56,73 @@ pub fn register(library: &mut Library) {
         |call| Ok(Model::new(Tied::new(&call.get(0)?, call.get_or(1, true)?)?)),
     );
     library.function(
-        "prelu(slopes?)",
-        "A ReLU layer that learns its slope below zero: one slope, or one for each unit.",
+        "prelu(slopes?, init?)",
+        "A ReLU layer that learns its slope below zero: one slope, or one for each unit. They start at `init` (0.25).",
         "bend = prelu();  bend([-1, 2])",
-        |call| Ok(Model::new(Prelu::new(call.get_or(0, 1)?)?)),
+        |call| Ok(Model::new(Prelu::new(call.get_or(0, 1)?, call.get_or(1, Prelu::USUAL_START)?)?)),
     );
     register_plain(library);
+    register_with_settings(library);
 }
 
 fn register_plain(library: &mut Library) {
     for (name, help, layer) in [
         ("relu", "A layer that replaces negative values with 0.", Plain::Relu),
-        ("leaky_relu", "A layer that multiplies negative values by 0.01.", Plain::LeakyRelu(0.01)),
         ("sigmoid", "A layer that squashes values to between 0 and 1.", Plain::Sigmoid),
         ("tanh", "A layer that squashes values to between -1 and 1.", Plain::Tanh),
-        ("softplus", "A layer that gives `log(1 + exp(x))`, a smooth `relu`.", Plain::Softplus),
         ("logsigmoid", "A layer that gives `log(sigmoid(x))`.", Plain::LogSigmoid),
-        ("softmax", "A layer that turns each row of scores into probabilities.", Plain::Softmax),
-        ("flatten", "A layer that makes each example one row.", Plain::Flatten),
     ] {
         let example = format!("last = {name}();  last([[-1, 2]])");
         library.function(&format!("{name}()"), help, &example, move |_| Ok(Model::new(layer)));
     }
-    library
-        .function(
-            "elu(alpha?)",
-            "A layer that bends negative values towards `-alpha`, which is given by name (1 unless given).",
-            "bend = elu(alpha=0.5);  bend([-1, 2])",
-            |call| Ok(Model::new(Plain::Elu(if call.values().is_empty() { 1.0 } else { finite(call)? }))),
-        )
-        .only_if(<[_]>::is_empty);
+}
+
+fn register_with_settings(library: &mut Library) {
+    #[rustfmt::skip]
+    let bends = [
+        ("leaky_relu", "negative_slope", "multiplies negative values by `negative_slope`", 0.01, Plain::LeakyRelu as fn(f32) -> Plain),
+        ("elu", "alpha", "bends negative values towards `-alpha`", 1.0, Plain::Elu),
+        ("softplus", "beta", "gives `log(1 + exp(beta * x)) / beta`, a smooth `relu`", 1.0, Plain::Softplus),
+    ];
+    for (name, setting, does, usual, layer) in bends {
+        library.function(
+            &format!("{name}({setting}?)"),
+            &format!("A layer that {does}. `{setting}` is {usual} unless given, by name."),
+            &format!("bend = {name}({setting}=0.5);  bend([-1, 2])"),
+            move |call| Ok(Model::new(layer(if call.is_named(0) { finite(call)? } else { usual }))),
+        );
+    }
+    let along_an_axis = [
+        ("softmax", "turns scores into probabilities", Plain::Softmax as fn(isize) -> Plain),
+        ("log_softmax", "turns scores into the logarithms of probabilities", Plain::LogSoftmax),
+        ("glu", "multiplies one half by the sigmoid of the other", Plain::Glu),
+    ];
+    for (name, does, layer) in along_an_axis {
+        library.function(
+            &format!("{name}(dim?)"),
+            &format!("A layer that {does}, along an axis (the last unless given)."),
+            &format!("last = {name}(dim=1);  last([[-1, 2]])"),
+            move |call| Ok(Model::new(layer(call.get_or(0, -1)?))),
+        );
+    }
+    library.function(
+        "flatten(start_dim?, end_dim?)",
+        "A layer that makes each example one row, or merges the axes from `start_dim` (1) to `end_dim` \
+         (-1), which are given by name.",
+        "rows = flatten();  rows(zeros(2, 3, 4)).shape",
+        |call| {
+            Ok(Model::new(match (call.get_or(0, 1)?, call.get_or(1, -1)?) {
+                (1, -1) => Plain::Flatten,
+                (start, end) => Plain::FlattenAxes(start, end),
+            }))
+        },
+    );
+    library.function(
+        "unflatten(dim, sizes)",
+        "A layer that splits one axis into several. One size may be -1.",
+        "pictures = unflatten(1, [3, 2, 2]);  pictures(zeros(5, 12)).shape",
+        |call| Ok(Model::new(Unflatten { axis: call.get(0)?, sizes: call.get(1)? })),
+    );
     library.function(
         "dropout(p)",
         "A layer that zeroes each value with probability `p` in training, and does nothing otherwise.",

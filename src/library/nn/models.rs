@@ -77,6 +77,11 @@ impl IntoValue for Output {
 
 /// Any function of a tensor can stand where a model is wanted.
 fn from_function(value: &Value, interpreter: &Interpreter) -> Result<Option<Model>> {
+    ensure!(
+        !value.is_float() && !value.is_int(),
+        "the number {value} is no layer\nhelp: given a number, an activation gives a number; to make \
+         its layer, name the setting: `leaky_relu(negative_slope=0.1)`"
+    );
     if let Some(operation) = value.flatten_clone().try_cast::<Operation>() {
         return Ok(Some(Model::new(operation)));
     }

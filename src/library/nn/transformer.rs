@@ -91,6 +91,11 @@ fn register_activations(library: &mut Library) {
          `relu`. With `approximate=\"tanh\"` it is GPT-2's. Without `x` it makes the layer.",
         "bend = gelu(approximate=\"tanh\");  bend([-1, 2]) - gelu([-1, 2])",
         |call| {
+            if let [only] = call.values()
+                && only.is_string()
+            {
+                return Ok(Model::new(Plain::Gelu(gelu_form(call.optional(0)?)?)).into_value());
+            }
             let form = gelu_form(call.optional(1)?)?;
             Ok(match call.optional::<Tensor>(0)? {
                 Some(x) => x.gelu(form)?.into_value(),

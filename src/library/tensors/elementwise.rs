@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::convert::{as_tensor, exact_number, pair, plain_number};
 use super::operators::{COMPARISONS, combine, compare, like_arguments, truth};
 use crate::language::{Call, IntoValue, Library, Value};
+use crate::library::finding::refuse_lone_setting;
 use crate::nn::Pass;
 use crate::tensor::{Binary, DType, Number, Tensor, Unary};
 
@@ -17,11 +18,10 @@ const INTRODUCTION: &str = "`+ - * / % **` work element by element, and stretch 
 type OneArgument = (&'static str, &'static str, Unary);
 
 #[rustfmt::skip]
-const ONE_ARGUMENT: [OneArgument; 18] = [
+const ONE_ARGUMENT: [OneArgument; 17] = [
     ("relu",       "`x` where it is above 0, and 0 elsewhere.",        Unary::Relu),
     ("sigmoid",    "`1 / (1 + exp(-x))`, which runs from 0 to 1.",     Unary::Sigmoid),
     ("tanh",       "The hyperbolic tangent, which runs from -1 to 1.", Unary::Tanh),
-    ("softplus",   "`log(1 + exp(x))`, a smooth `relu`.",              Unary::Softplus),
     ("exp",        "e to the power `x`.",                              Unary::Exp),
     ("log",        "The natural logarithm.",                           Unary::Log),
     ("sqrt",       "The square root.",                                 Unary::Sqrt),
@@ -142,6 +142,11 @@ fn round(call: &Call) -> Result<Value> {
     Ok(is_finite(&rounded)?.choose(&rounded, &x)?.cast(dtype)?.into_value())
 }
 
+/// A single number has no axes, so the 1 of `softmax(1)` can only be the layer's `dim`.
+pub fn is_no_lone_axis(given: &[Value]) -> bool {
+    !matches!(given, [only] if only.is_int())
+}
+
 pub fn is_finite(x: &Tensor) -> Result<Tensor> {
     x.unary(Unary::Abs)?.with_number(Binary::Less, f64::INFINITY)
 }
@@ -158,18 +163,37 @@ fn register_limits(library: &mut Library) {
         "`x` where it is above 0, and `negative_slope * x` elsewhere (0.01 unless given).",
         "leaky_relu(tensor([-2, 3]), 0.1)",
         |call| {
-            let slope = call.get_or(1, 0.01)?;
-            apply(call, Unary::LeakyRelu(slope))
+            refuse_lone_setting(call, ["leaky_relu", "negative_slope"], |n| 0.0 < n && n < 1.0)?;
+            apply(call, Unary::LeakyRelu(call.get_or(1, 0.01)?))
+        },
+    );
+    library.function(
+        "elu(x, alpha?)",
+        "`x` where it is above 0, and `alpha * (exp(x) - 1)` elsewhere (1 unless given).",
+        "elu(tensor([-2, 3]))",
+        |call| {
+            refuse_lone_setting(call, ["elu", "alpha"], |n| n > 0.0)?;
+            like_arguments(call, call.get::<Tensor>(0)?.elu(call.get_or(1, 1.0)?)?)
+        },
+    );
+    library.function(
+        "softplus(x, beta?)",
+        "`log(1 + exp(beta * x)) / beta`, a smooth `relu`. `beta` is 1 unless given.",
+        "softplus(tensor([-1.5, 0.25, 2]))",
+        |call| match call.optional(1)? {
+            Some(beta) => like_arguments(call, call.get::<Tensor>(0)?.softplus(beta)?),
+            None => apply(call, Unary::Softplus),
         },
     );
     library
         .function(
-            "elu(x, alpha?)",
-            "`x` where it is above 0, and `alpha * (exp(x) - 1)` elsewhere (1 unless given).",
-            "elu(tensor([-2, 3]))",
-            |call| like_arguments(call, call.get::<Tensor>(0)?.elu(call.get_or(1, 1.0)?)?),
+            "glu(x, dim?)",
+            "A gated linear unit: `a * sigmoid(b)`, where `a` and `b` are the halves of an axis (the last \
+             unless given).",
+            "glu(tensor([4, 6, 0, 100]))",
+            |call| call.get::<Tensor>(0)?.glu(call.get_or(1, -1)?),
         )
-        .only_if(|given| !given.is_empty());
+        .only_if(is_no_lone_axis);
     library.function(
         "logsigmoid(x)",
         "`log(sigmoid(x))`, which stays finite far below 0.",

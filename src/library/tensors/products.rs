@@ -1,6 +1,6 @@
 //! Matrix products, and other functions of a whole matrix.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::convert::pair;
 use super::operators::matmul;
@@ -15,6 +15,33 @@ pub fn register(library: &mut Library) {
         "`a @ b`: the product over the last two axes, for each matrix in a stack. A vector is a row on the left and a column on the right.",
         "matmul(ones(4, 2, 3), ones(3, 5)).shape",
         matmul,
+    );
+    library.function("mm(a, b)", "`a @ b`, for two matrices.", "mm(eye(2), ones(2, 3))", |call| {
+        strict_product::<2>(call, "mm", "[rows, columns]")
+    });
+    library.function(
+        "bmm(a, b)",
+        "`a @ b`, for two stacks of equally many matrices.",
+        "bmm(ones(4, 2, 3), ones(4, 3, 5)).shape",
+        |call| strict_product::<3>(call, "bmm", "[matrices, rows, columns]"),
+    );
+    library.function(
+        "cdist(a, b, p?)",
+        "The distance from each row of `a` to each row of `b`, as the `p`-norm (2) of their difference. \
+         Stacks of matrices broadcast. Past 2²⁴ differences, Euclidean distances come from a matrix product, \
+         which rounds small ones more coarsely.",
+        "cdist([[0, 0], [3, 0]], [[3, 4]])",
+        |call| pair(call, [0, 1]).and_then(|[a, b]| a.cdist(&b, call.get_or(2, 2.0)?)),
+    );
+    library.function(
+        "cosine_similarity(a, b, dim?, eps?)",
+        "The cosine of the angle between vectors that lie along an axis (1). A vector counts as at least \
+         `eps` (1e-8) long.",
+        "cosine_similarity([[1, 0], [0, 2]], [[3, 4]])",
+        |call| {
+            let [a, b] = pair(call, [0, 1])?;
+            a.cosine_similarity(&b, call.get_or(2, 1)?, call.get_or(3, 1e-8)?)
+        },
     );
     library.function(
         "autocast(precision, work)",
@@ -72,6 +99,17 @@ pub fn register(library: &mut Library) {
             },
         );
     }
+}
+
+/// A product of two tensors with `RANK` axes, which does not broadcast.
+fn strict_product<const RANK: usize>(call: &Call, function: &str, axes: &str) -> Result<Tensor> {
+    let [a, b] = pair(call, [0, 1])?;
+    let (left, right) = (a.dims::<RANK>(function, axes)?, b.dims::<RANK>(function, axes)?);
+    ensure!(
+        left[..RANK - 2] == right[..RANK - 2],
+        "{function} needs equally many matrices on both sides, but got shapes {left:?} and {right:?}"
+    );
+    a.matmul(&b)
 }
 
 fn vectors(call: &Call, function: &str) -> Result<[Tensor; 2]> {

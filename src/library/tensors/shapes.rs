@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::convert::{Plain, check_item_count, together};
 use crate::language::{Call, Library, Value};
-use crate::library::finding::ambiguous;
+use crate::library::finding::{ambiguous, refuse_lone_setting};
 use crate::tensor::{DType, Number, Tensor};
 
 const INTRODUCTION: &str = "`dim` names an axis: 0 is the first and -1 the last. Where it can, the \
@@ -37,7 +37,22 @@ fn register_views(library: &mut Library) {
         "flatten(x, start_dim?, end_dim?)",
         "Merges the axes from `start_dim` to `end_dim`, or all of them.",
         "zeros(2, 3, 4).flatten(1).shape",
-        |call| call.get::<Tensor>(0)?.flatten(call.get_or(1, 0)?, call.get_or(2, -1)?),
+        |call| {
+            refuse_lone_setting(call, ["flatten", "start_dim"], |n| n.fract() == 0.0)?;
+            call.get::<Tensor>(0)?.flatten(call.get_or(1, 0)?, call.get_or(2, -1)?)
+        },
+    );
+    library.function(
+        "unflatten(x, dim, sizes)",
+        "Splits one axis into several. One size may be -1, for whatever is left.",
+        "zeros(2, 12).unflatten(1, [3, -1]).shape",
+        |call| call.get::<Tensor>(0)?.unflatten(call.get(1)?, &call.get::<Vec<_>>(2)?),
+    );
+    library.function(
+        "view_as(x, other)",
+        "`x.reshape(other.shape)`.",
+        "arange(4).view_as(eye(2))",
+        |call| call.get::<Tensor>(0)?.reshape(call.get::<Tensor>(1)?.shape()),
     );
     library.function(
         "unsqueeze(x, dim)",

@@ -3,7 +3,9 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::language::{Call, IntoValue, Library, Options, Value, record};
-use crate::nn::sequence::{Conv1d, Embedding, Highway, MaxOverTime, Padding, Reading, Recurrent};
+use crate::nn::sequence::{
+    Conv1d, Conv1dOptions, Embedding, Highway, MaxOverTime, Padding, Reading, Recurrent,
+};
 use crate::nn::{Model, Pass};
 use crate::tensor::Tensor;
 use crate::tensor::sequence::{Cell, RowUpdate};
@@ -54,11 +56,28 @@ pub fn register(library: &mut Library) {
         unroll,
     );
     library.function(
-        "conv1d(features, filters, widths)",
-        "Filters that slide along `[sentences, words, features]`, centred on each word. Given \
-         several widths, it has `filters` of each, side by side.",
-        "layer = conv1d(8, 10, [3, 4, 5]);  layer(randn(2, 6, 8)).shape",
-        |call| Ok(Model::new(Conv1d::new(call.get(0)?, call.get(1)?, &call.rest(2)?)?)),
+        "conv1d(features, filters, widths, options?)",
+        "A layer whose filters slide along `[sentences, words, features]`, centred on each word. Given \
+         several widths, it has `filters` of each, side by side. The options are PyTorch's `stride`, \
+         `dilation`, `groups`, `bias` and `padding`, which here is `\"same\"` unless given.",
+        "layer = conv1d(8, 10, [3, 4, 5], stride=2);  layer(randn(2, 6, 8)).shape",
+        |call| {
+            let given = call.options(3, &["stride", "padding", "dilation", "groups", "bias"])?;
+            let (widths, options) = (call.one_or_many(2)?.unwrap_or_default(), sliding(&given, None)?);
+            Ok(Model::new(Conv1d::with_options(call.get(0)?, call.get(1)?, &widths, options)?))
+        },
+    );
+    library.method::<Tensor, _>(
+        "conv1d(x, weight, bias?, options?)",
+        "PyTorch's function: unlike the layer, it takes `[examples, channels, length]`, and pads nothing \
+         unless asked. `weight` is `[filters, channels / groups, width]`. Options: `stride`, `padding`, \
+         `dilation` and `groups`.",
+        "conv1d(arange(6).reshape(1, 1, 6), [[[1, 1]]], stride=2)",
+        |call| {
+            let given = call.options(3, &["stride", "padding", "dilation", "groups"])?;
+            let bias = call.optional::<Tensor>(2)?;
+            sliding(&given, Some(0))?.convolve(&call.get(0)?, &call.get(1)?, bias.as_ref())
+        },
     );
     library.function(
         "max_over_time()",
@@ -83,6 +102,24 @@ pub fn register(library: &mut Library) {
             call.get::<Model>(0)?.forward(&call.get(1)?, &mut pass)
         },
     );
+}
+
+/// The options of a `conv1d`. Those that only repeat the usual are dropped, as the usual is quickest.
+fn sliding(options: &Options, usual_padding: Option<usize>) -> Result<Conv1dOptions> {
+    let padding = match options.get::<String>("padding").ok().flatten().as_deref() {
+        None => options.get("padding")?.or(usual_padding),
+        Some("valid") => Some(0),
+        Some("same") => None,
+        Some(other) => bail!("a padding is a number, \"same\" or \"valid\", not {other:?}"),
+    };
+    let count = |name| options.get::<usize>(name).map(|count| count.filter(|&count| count != 1));
+    Ok(Conv1dOptions {
+        stride: count("stride")?,
+        padding,
+        dilation: count("dilation")?,
+        groups: count("groups")?,
+        bias: options.get::<bool>("bias")?.filter(|has_bias| !has_bias),
+    })
 }
 
 /// A negative `padding_idx` counts from the last word.

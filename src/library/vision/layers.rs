@@ -6,7 +6,9 @@ use super::{CONV_OPTIONS, TRANSPOSED_OPTIONS, resizing, window_options};
 use crate::language::{Call, Library};
 use crate::nn::Model;
 use crate::nn::layers::{GroupNorm, GroupOptions, Sequential};
-use crate::nn::vision::{Augment, BatchNorm, Conv2d, GlobalPool, Pair, Pool2d, Residual, Upsample};
+use crate::nn::vision::{
+    AdaptivePool, Augment, BatchNorm, Conv2d, GlobalPool, Pair, Pool2d, Residual, Upsample,
+};
 use crate::tensor::vision::Pooling;
 
 pub fn register(library: &mut Library) {
@@ -22,8 +24,8 @@ pub fn register(library: &mut Library) {
     library.function(
         "conv_transpose2d(channels, filters, size, options?)",
         "A layer that goes back through a convolution, so that a `stride` enlarges the pictures. Each \
-         side becomes `(side - 1) * stride - 2 * padding + size + output_padding`. The other options \
-         are `groups`, `bias` and `init`, as for `conv2d`.",
+         side becomes `(side - 1) * stride - 2 * padding + dilation * (size - 1) + 1 + output_padding`. The other \
+         options are `groups`, `bias` and `init`, as for `conv2d`.",
         "layer = conv_transpose2d(8, 3, 4, stride=2, padding=1);  layer(randn(1, 8, 7, 7)).shape",
         |call| convolution(call, true),
     );
@@ -47,6 +49,12 @@ pub fn register(library: &mut Library) {
         |call| pool(call, 0, Pooling::Average),
     );
     library.function(
+        "adaptive_avg_pool2d(output_size)",
+        "A layer that averages pictures of any size down to `output_size`.",
+        "layer = adaptive_avg_pool2d(2);  layer(randn(1, 3, 7, 9)).shape",
+        |call| Ok(Model::new(AdaptivePool(call.get(0)?))),
+    );
+    library.function(
         "global_max_pool()",
         "A layer that keeps each channel's largest value, which leaves `[images, channels]`.",
         "layer = global_max_pool();  layer(randn(1, 3, 4, 4)).shape",
@@ -63,7 +71,8 @@ pub fn register(library: &mut Library) {
         "A layer that brings each channel to mean 0 and variance 1, then scales and shifts it by \
          learned amounts. In training it uses the batch's mean and variance. It uses running averages \
          otherwise, when it is frozen, and when the batch has only one value for each channel. \
-         It takes pictures, or rows as `[examples, channels]`.",
+         The channels are axis 1: it takes rows as `[examples, channels]`, signals as `[examples, channels, length]`, \
+         and pictures, as PyTorch's `BatchNorm1d` and `BatchNorm2d` do. Turn `[sentences, words, features]` with `.mT`.",
         "sequential([conv2d(3, 8, 3, bias=false), batch_norm(8), relu()])",
         |call| Ok(Model::new(BatchNorm::new(call.get(0)?)?)),
     );
@@ -98,7 +107,7 @@ pub fn register(library: &mut Library) {
 
 fn convolution(call: &Call, is_transposed: bool) -> Result<Model> {
     let known = if is_transposed { TRANSPOSED_OPTIONS } else { CONV_OPTIONS };
-    let options = call.options(3, &[&known[..], &["bias", "init"]].concat())?;
+    let options = call.options(3, &[known, &["bias", "init"]].concat())?;
     let (sizes, kernel) = ([call.get(0)?, call.get(1)?], call.get::<Pair>(2)?);
     let init = options.get_or("init", Conv2d::USUAL_INIT)?;
     let window = window_options(&options, kernel.both())?;

@@ -82,8 +82,8 @@ impl FromValue for Pair {
     }
 }
 
-const CONV_OPTIONS: [&str; 4] = ["stride", "padding", "groups", "dilation"];
-const TRANSPOSED_OPTIONS: [&str; 4] = ["stride", "padding", "groups", "output_padding"];
+const CONV_OPTIONS: &[&str] = &["stride", "padding", "groups", "dilation"];
+const TRANSPOSED_OPTIONS: &[&str] = &["stride", "padding", "groups", "dilation", "output_padding"];
 
 /// Reads `size`, `scale_factor`, `mode` and `align_corners`, from argument `first` on.
 fn resizing(call: &Call, first: usize) -> Result<Resizing> {

@@ -20,7 +20,7 @@ pub fn register(library: &mut Library) {
     library.method::<Tensor, _>(
         "conv_transpose2d(x, weight, bias?, options?)",
         "Each pixel adds its multiple of `weight`, shaped `[channels, filters, height, width]`, to the \
-         output. Options: `stride`, `padding`, `output_padding` and `groups`.",
+         output. Options: `stride`, `padding`, `output_padding`, `dilation` and `groups`.",
         "conv_transpose2d(eye(2), ones(2, 2), stride=2)",
         |call| convolve(call, true),
     );
@@ -63,6 +63,12 @@ pub fn register(library: &mut Library) {
         |call| pool(call, Pooling::Average),
     );
     library.function(
+        "adaptive_avg_pool2d(x, output_size)",
+        "The means of windows that are sized to leave pictures of `output_size`.",
+        "adaptive_avg_pool2d(arange(15).reshape(1, 3, 5), [1, 2])",
+        |call| call.get::<Tensor>(0)?.adaptive_avg_pool2d(call.get::<Pair>(1)?.both()),
+    );
+    library.function(
         "unfold(x, size, options?)",
         "Expansion, or im2col: copies what each window sees into a column. The result is \
          `[images, values in a window, places]`. Options: `stride` and `padding`.",
@@ -92,7 +98,7 @@ fn convolve(call: &Call, is_transposed: bool) -> Result<Tensor> {
     let bias = if has_bias { call.optional::<Tensor>(2)? } else { None };
     let known = if is_transposed { TRANSPOSED_OPTIONS } else { CONV_OPTIONS };
     let options =
-        window_options(&call.options(2 + usize::from(has_bias), &known)?, [height, width])?;
+        window_options(&call.options(2 + usize::from(has_bias), known)?, [height, width])?;
     as_batch(&call.get(0)?, |x| match is_transposed {
         true => options.convolve_transposed(x, (&weight, bias.as_ref())),
         false => options.convolve(x, (&weight, bias.as_ref()), false),

@@ -19,12 +19,17 @@ pub enum Plain {
     Silu,
     /// How far below zero it levels off.
     Elu(f32),
-    Softplus,
+    /// How sharply it bends.
+    Softplus(f32),
     LogSigmoid,
-    /// Along the last axis.
-    Softmax,
+    /// Along this axis, as are the next two.
+    Softmax(isize),
+    LogSoftmax(isize),
+    Glu(isize),
     /// Makes each example one row.
     Flatten,
+    /// Merges the axes from one to another.
+    FlattenAxes(isize, isize),
     /// The probability of dropping a value, in training.
     Dropout(f32),
     /// The standard deviation of normal noise that is added in training.
@@ -44,10 +49,15 @@ impl Layer for Plain {
             Self::Gelu(Gelu::Tanh) => Recipe::new("gelu").with(json!({"approximate": "tanh"})),
             Self::Silu => Recipe::new("silu"),
             Self::Elu(alpha) => Recipe::new("elu").with(alpha),
-            Self::Softplus => Recipe::new("softplus"),
+            Self::Softplus(1.0) => Recipe::new("softplus"),
+            Self::Softplus(beta) => Recipe::new("softplus").with(beta),
             Self::LogSigmoid => Recipe::new("logsigmoid"),
-            Self::Softmax => Recipe::new("softmax"),
+            Self::Softmax(-1) => Recipe::new("softmax"),
+            Self::Softmax(axis) => Recipe::new("softmax").with(axis),
+            Self::LogSoftmax(axis) => Recipe::new("log_softmax").with(axis),
+            Self::Glu(axis) => Recipe::new("glu").with(axis),
             Self::Flatten => Recipe::new("flatten"),
+            Self::FlattenAxes(start, end) => Recipe::new("flatten").with(start).with(end),
             Self::Dropout(p) => Recipe::new("dropout").with(p),
             Self::Noise(deviation) => Recipe::new("noise").with(deviation),
             Self::Sparsity(weight) => Recipe::new("sparsity").with(weight),
@@ -63,9 +73,13 @@ impl Layer for Plain {
             Self::Gelu(form) => x.gelu(form),
             Self::Silu => x.silu(),
             Self::Elu(alpha) => x.elu(alpha.into()),
-            Self::Softplus => x.unary(Unary::Softplus),
+            Self::Softplus(beta) => x.softplus(beta.into()),
             Self::LogSigmoid => x.log_sigmoid(),
-            Self::Softmax => x.softmax(-1).inspect(|y| pass.note_squash(x, y)),
+            Self::Softmax(axis) if x.axis(axis)? + 1 < x.rank() => x.softmax(axis),
+            Self::Softmax(axis) => x.softmax(axis).inspect(|y| pass.note_squash(x, y)),
+            Self::LogSoftmax(axis) => x.log_softmax(axis),
+            Self::Glu(axis) => x.glu(axis),
+            Self::FlattenAxes(start, end) => x.flatten(start, end),
             Self::Flatten if x.rank() > 1 => x.flatten(1, -1),
             Self::Dropout(p) if pass.training => x.dropout(p),
             Self::Noise(deviation) if pass.training => {
@@ -80,13 +94,31 @@ impl Layer for Plain {
     }
 }
 
+/// Splits one axis into several.
+pub struct Unflatten {
+    pub axis: isize,
+    pub sizes: Vec<i64>,
+}
+
+impl Layer for Unflatten {
+    fn recipe(&self) -> Recipe {
+        Recipe::new("unflatten").with(self.axis).with(&self.sizes)
+    }
+
+    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
+        x.unflatten(self.axis, &self.sizes)
+    }
+}
+
 /// A ReLU that learns its slope below zero: one for all, or one for each position along axis 1.
 pub struct Prelu(Slot);
 
 impl Prelu {
-    pub fn new(slopes: usize) -> Result<Self> {
+    pub const USUAL_START: f32 = 0.25;
+
+    pub fn new(slopes: usize, start: f32) -> Result<Self> {
         ensure!(slopes > 0, "prelu needs at least one slope");
-        Ok(Self(Slot::new(Tensor::full(&[slopes], 0.25)?)?))
+        Ok(Self(Slot::new(Tensor::full(&[slopes], start)?)?))
     }
 }
 

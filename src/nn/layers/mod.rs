@@ -8,7 +8,7 @@ mod sequential;
 
 use anyhow::{Context, Result};
 
-pub use elementwise::{Plain, Prelu};
+pub use elementwise::{Plain, Prelu, Unflatten};
 pub use function::{FUNCTION, Function, Names};
 pub use linear::{Linear, Tied};
 pub use norm::{GroupNorm, GroupOptions, NormOptions, Normalise};
@@ -41,18 +41,26 @@ pub fn rebuild(recipe: &Recipe, parts: &[Model]) -> Result<Option<Model>> {
         }
         "silu" => Model::new(Plain::Silu),
         "elu" => Model::new(Plain::Elu(recipe.setting(0)?)),
-        "softplus" => Model::new(Plain::Softplus),
+        "softplus" => Model::new(Plain::Softplus(recipe.setting::<Option<_>>(0)?.unwrap_or(1.0))),
         "logsigmoid" => Model::new(Plain::LogSigmoid),
         "group_norm" => {
             Model::new(GroupNorm::new(recipe.setting(0)?, recipe.setting(1)?, recipe.setting(2)?)?)
         }
-        "prelu" => Model::new(Prelu::new(recipe.setting(0)?)?),
+        "prelu" => Model::new(Prelu::new(recipe.setting(0)?, Prelu::USUAL_START)?),
         "relu" => Model::new(Plain::Relu),
         "leaky_relu" => Model::new(Plain::LeakyRelu(recipe.setting(0)?)),
         "sigmoid" => Model::new(Plain::Sigmoid),
         "tanh" => Model::new(Plain::Tanh),
-        "softmax" => Model::new(Plain::Softmax),
-        "flatten" => Model::new(Plain::Flatten),
+        "softmax" => Model::new(Plain::Softmax(recipe.setting::<Option<_>>(0)?.unwrap_or(-1))),
+        "log_softmax" => Model::new(Plain::LogSoftmax(recipe.setting(0)?)),
+        "glu" => Model::new(Plain::Glu(recipe.setting(0)?)),
+        "flatten" => Model::new(match recipe.setting(0)? {
+            Some(start) => Plain::FlattenAxes(start, recipe.setting(1)?),
+            None => Plain::Flatten,
+        }),
+        "unflatten" => {
+            Model::new(Unflatten { axis: recipe.setting(0)?, sizes: recipe.setting(1)? })
+        }
         "dropout" => Model::new(Plain::Dropout(recipe.setting(0)?)),
         "noise" => Model::new(Plain::Noise(recipe.setting(0)?)),
         "sparsity" => Model::new(Plain::Sparsity(recipe.setting(0)?)),

@@ -1,51 +1,10 @@
-//! The layers of a text CNN: convolution along a sentence, max over time, and the highway.
+//! What follows the convolution in a text CNN: max over time, and the highway.
 
 use anyhow::{Result, ensure};
 
 use crate::nn::model::named;
 use crate::nn::{Init, Layer, Pass, Recipe};
 use crate::tensor::Tensor;
-use crate::tensor::sequence::Filters;
-
-/// Banks of filters of different widths, with their outputs side by side.
-pub struct Conv1d(Vec<Filters>);
-
-impl Conv1d {
-    pub fn new(features: usize, filters: usize, widths: &[usize]) -> Result<Self> {
-        ensure!(
-            features > 0 && filters > 0 && !widths.is_empty() && !widths.contains(&0),
-            "conv1d needs at least one feature and one filter, and widths of 1 or more"
-        );
-        let bank = |&width: &usize| {
-            // PyTorch's shape, but lying in memory word by word, as the windows of a sentence do.
-            let values = Init::Uniform.weight(&[filters, features, width])?;
-            let weight = values.t()?.contiguous()?.t()?.param()?;
-            Ok(Filters { weight, bias: Init::Uniform.bias(filters, features * width)?.param()? })
-        };
-        Ok(Self(widths.iter().map(bank).collect::<Result<_>>()?))
-    }
-}
-
-impl Layer for Conv1d {
-    fn recipe(&self) -> Recipe {
-        let shape = self.0[0].weight.shape();
-        let widths: Vec<usize> = self.0.iter().map(|bank| bank.weight.shape()[2]).collect();
-        Recipe::new("conv1d").with(shape[1]).with(shape[0]).with(widths)
-    }
-
-    fn forward(&self, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
-        x.conv1d(&self.0, pass.lengths.as_ref())
-    }
-
-    /// One bank is named as a `Conv1d` is in PyTorch, and several as a `ModuleList` of them.
-    fn tensors(&self) -> Vec<(String, Tensor)> {
-        let named = self.0.iter().enumerate().flat_map(|(k, Filters { weight, bias })| {
-            let prefix = if self.0.len() > 1 { format!("{k}.") } else { String::new() };
-            [(format!("{prefix}weight"), weight.clone()), (format!("{prefix}bias"), bias.clone())]
-        });
-        named.collect()
-    }
-}
 
 pub struct MaxOverTime;
 

@@ -3,6 +3,7 @@
 //! An [`Embedding`] with [`Padding`] measures the sentences that it is given and leaves their
 //! lengths in the [`Pass`](super::Pass), where the layers after it find them.
 
+mod conv;
 mod embedding;
 mod layers;
 mod recurrent;
@@ -14,8 +15,9 @@ mod translator;
 
 use anyhow::Result;
 
+pub use conv::{Conv1d, Conv1dOptions};
 pub use embedding::{Embedding, EmbeddingOptions, Padding};
-pub use layers::{Conv1d, Highway, MaxOverTime};
+pub use layers::{Highway, MaxOverTime};
 pub use recurrent::{Reading, Recurrent};
 pub use translation::Translation;
 pub use translator::{Design, Translator};
@@ -41,7 +43,11 @@ pub fn rebuild(recipe: &Recipe, _parts: &[Model]) -> Result<Option<Model>> {
         "rnn" => Model::new(recurrent(Cell::Rnn)?),
         "lstm" => Model::new(recurrent(Cell::Lstm)?),
         "gru" => Model::new(recurrent(Cell::Gru)?),
-        "conv1d" => Model::new(Conv1d::new(size(0)?, size(1)?, &recipe.setting::<Vec<_>>(2)?)?),
+        "conv1d" => {
+            let options = recipe.setting::<Option<_>>(3)?.unwrap_or_default();
+            let widths: Vec<_> = recipe.setting(2)?;
+            Model::new(Conv1d::with_options(size(0)?, size(1)?, &widths, options)?)
+        }
         "max_over_time" => Model::new(MaxOverTime),
         "highway" => Model::new(Highway::new(size(0)?)?),
         "translator" => {

@@ -47,10 +47,17 @@ impl ConvOptions {
     pub fn convolve_transposed(
         self,
         x: &Tensor,
-        learned: (&Tensor, Option<&Tensor>),
+        (weight, bias): (&Tensor, Option<&Tensor>),
     ) -> Result<Tensor> {
+        let (sliding, dilation) = (self.sliding([1, 1]), self.dilation.map_or([1, 1], Pair::both));
         let extra = self.output_padding.map_or([0, 0], Pair::both);
-        x.conv_transpose2d(learned, self.sliding([1, 1]), extra, self.groups.unwrap_or(1))
+        // A dilation allows more output padding than the stride does. Zeros after the last tap give that.
+        let tail = [0, 1].map(|k| {
+            if (sliding.stride[k]..dilation[k]).contains(&extra[k]) { extra[k] } else { 0 }
+        });
+        let (weight, extra) =
+            (weight.with_gaps(dilation, tail)?, [0, 1].map(|k| extra[k] - tail[k]));
+        x.conv_transpose2d((&weight, bias), sliding, extra, self.groups.unwrap_or(1))
     }
 
     pub(super) fn added_to(self, recipe: Recipe) -> Recipe {

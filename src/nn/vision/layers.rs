@@ -111,6 +111,19 @@ impl Layer for BatchNorm {
     }
 }
 
+/// Averages pictures of any size down to this one.
+pub struct AdaptivePool(pub Pair);
+
+impl Layer for AdaptivePool {
+    fn recipe(&self) -> Recipe {
+        Recipe::new("adaptive_avg_pool2d").with(self.0)
+    }
+
+    fn forward(&self, x: &Tensor, _: &mut Pass) -> Result<Tensor> {
+        x.adaptive_avg_pool2d(self.0.both())
+    }
+}
+
 /// `x + body(x)`, or `shortcut(x) + body(x)` where the body changes the shape.
 pub struct Residual {
     pub body: Model,

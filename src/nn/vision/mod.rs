@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use conv::{Conv2d, ConvOptions};
-pub use layers::{Augment, BatchNorm, GlobalPool, Pool2d, Residual, Upsample};
+pub use layers::{AdaptivePool, Augment, BatchNorm, GlobalPool, Pool2d, Residual, Upsample};
 
 use super::{Model, Recipe};
 use crate::tensor::vision::Pooling;
@@ -52,6 +52,7 @@ pub fn rebuild(recipe: &Recipe, parts: &[Model]) -> Result<Option<Model>> {
         "upsample" => Model::new(Upsample(recipe.setting(0)?)),
         "max_pool2d" => pool(Pooling::Max)?,
         "avg_pool2d" => pool(Pooling::Average)?,
+        "adaptive_avg_pool2d" => Model::new(AdaptivePool(recipe.setting(0)?)),
         "global_max_pool" => Model::new(GlobalPool(Pooling::Max)),
         "global_avg_pool" => Model::new(GlobalPool(Pooling::Average)),
         "batch_norm" => Model::new(BatchNorm::new(recipe.setting(0)?)?),

@@ -32,5 +32,6 @@ pub use binary::Binary;
 pub use check::Demand;
 pub use clock::Clock;
 pub use cross_entropy::CrossEntropy;
+pub use pointwise_loss::Pointwise;
 pub use reduce::Reduction;
 pub use unary::Unary;

@@ -1,6 +1,6 @@
 //! Other views of the same memory: reshaping, reordering axes, slicing and stretching.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::tensor::Tensor;
 use crate::tensor::layout::{Layout, inverse};
@@ -56,6 +56,15 @@ impl Tensor {
         ensure!(start <= end, "flatten needs its first axis, {start}, before its last, {end}");
         let merged = shape[start..=end].iter().product();
         self.reshape(&[&shape[..start], &[merged], &shape[end + 1..]].concat())
+    }
+
+    /// Splits an axis into axes of these sizes, of which one may be -1.
+    pub fn unflatten(&self, axis: isize, sizes: &[i64]) -> Result<Self> {
+        let (at, shape) = (self.axis(axis)?, self.shape());
+        let mut wanted = Vec::from_iter(shape.iter().map(|&size| size as i64));
+        wanted.splice(at..=at, sizes.iter().copied());
+        self.view(&wanted)
+            .with_context(|| format!("unflatten cannot split axis {axis} into {sizes:?}"))
     }
 
     /// Adds an axis of size 1.

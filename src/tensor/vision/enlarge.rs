@@ -112,7 +112,10 @@ impl Tensor {
         check_groups(NAME, [channels; 2], groups)?;
         let (Sliding { stride, padding }, kernel) = (sliding, [down, across]);
         let side = |k: usize, old: usize| {
-            ensure!(extra[k] < stride[k], "{NAME} needs a stride above its `output_padding`");
+            ensure!(
+                extra[k] < stride[k],
+                "{NAME} needs a stride or a dilation above its `output_padding`"
+            );
             let full = (old - 1)
                 .saturating_mul(stride[k])
                 .saturating_add(extra[k])

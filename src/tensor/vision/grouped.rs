@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use super::PICTURE_AXES;
 use super::depthwise::Depthwise;
 use super::library::{Kind, Plan};
-use super::window::{Sliding, Window};
+use super::window::{LARGEST, Sliding, Window};
 use crate::tensor::Tensor;
 
 impl Tensor {
@@ -49,6 +49,20 @@ impl Tensor {
         };
         let y = with_bias("conv2d", y, bias)?;
         if relu { y.relu() } else { Ok(y) }
+    }
+
+    /// These filters with zeros between their taps, which lie `dilation` apart, and `tail` more after them.
+    pub fn with_gaps(&self, dilation: [usize; 2], tail: [usize; 2]) -> Result<Self> {
+        if dilation == [1, 1] || self.numel() == 0 {
+            return Ok(self.clone());
+        }
+        let [_, _, height, width] =
+            self.dims("a dilation", "[filters, channels, height, width]")?;
+        let span = dilated([height, width], dilation)?;
+        ensure!(dilation.iter().all(|&gap| gap <= LARGEST), "a dilation may be up to {LARGEST}");
+        let taps = Grid { start: [0, 0], count: [height, width], step: dilation };
+        let size = [0, 1].map(|k| span[k] + tail[k]);
+        taps.spread(&self.float()?.permute(&[0, 2, 3, 1])?, size)?.by_channel()
     }
 }
 
