@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The most rows and columns that are shown of a matrix, and the most elements of a vector.
-const MOST_ROWS: usize = 8;
+pub const MOST_ROWS: usize = 8;
 const MOST_COLUMNS: usize = 8;
 const MOST_LISTED: usize = 16;
 /// The widest that a line may be, so that it fits in a note on a screen of 80 columns.
@@ -13,8 +13,9 @@ const GAP: usize = 4;
 /// An array of any shape. `cell` words the element at a position in row-major order.
 #[derive(Clone, Copy)]
 pub struct Grid<'a> {
-    pub shape: &'a [usize],
-    pub cell: &'a dyn Fn(usize) -> String,
+    shape: &'a [usize],
+    cell: &'a dyn Fn(usize) -> String,
+    most_rows: usize,
 }
 
 /// `[2, 0]` for a position in row-major order.
@@ -26,20 +27,25 @@ pub fn index_at(mut position: usize, shape: &[usize]) -> Vec<usize> {
     indices
 }
 
+/// The axis that runs down a matrix. Axes of length one are passed over, so `[1, 48, 1, 8]` is one
+/// matrix of 48 rows, and not 48 matrices.
+fn row_axis(shape: &[usize]) -> Option<usize> {
+    shape.split_last()?.1.iter().rposition(|&length| length != 1)
+}
+
 /// Part of a grid: a range along each axis.
 struct Window(Vec<Range<usize>>);
 
 impl Window {
-    /// The part around `focus` with at most `columns` along the last axis. It has several matrices
-    /// only if all of them fit.
-    fn around(focus: usize, shape: &[usize], columns: usize) -> Self {
-        let rows: usize = shape.iter().rev().skip(1).product();
+    /// The part around `focus` with at most so many rows and columns. It has several matrices only
+    /// if all of them fit.
+    fn around(focus: usize, shape: &[usize], rows: usize, columns: usize) -> Self {
+        let all_rows: usize = shape.iter().rev().skip(1).product();
         let ranges = index_at(focus, shape).into_iter().zip(shape).enumerate();
         let range = |(axis, (at, &length)): (usize, (usize, &usize))| {
-            let most = match shape.len() - axis {
-                1 => columns,
-                2 => MOST_ROWS,
-                _ if rows <= MOST_ROWS => length,
+            let most = match axis {
+                _ if axis + 1 == shape.len() => columns,
+                _ if Some(axis) == row_axis(shape) || all_rows <= rows => rows,
                 _ => 1,
             };
             let start = at.saturating_sub(most / 2).min(length.saturating_sub(most));
@@ -69,9 +75,11 @@ impl Window {
             let inside = |outer: usize| range.clone().map(move |at| outer * length + at);
             positions = positions.into_iter().flat_map(inside).collect();
         }
-        let length = |from_end| self.0.iter().rev().nth(from_end).map_or(1, |it| it.len().max(1));
-        let rows = Vec::from_iter(positions.chunks(length(0)).map(<[usize]>::to_vec));
-        Vec::from_iter(rows.chunks(length(1))).join(&Vec::new())
+        let length = |range: Option<&Range<usize>>| range.map_or(1, |it| it.len().max(1));
+        let (width, height) =
+            (length(self.0.last()), length(row_axis(shape).map(|axis| &self.0[axis])));
+        let rows = Vec::from_iter(positions.chunks(width).map(<[usize]>::to_vec));
+        Vec::from_iter(rows.chunks(height)).join(&Vec::new())
     }
 }
 
@@ -94,11 +102,20 @@ fn fitting(most: usize, draw: impl Fn(usize) -> Vec<String>) -> String {
     Vec::from_iter(lines.iter().map(|line| line.trim_end())).join("\n")
 }
 
-impl Grid<'_> {
+impl<'a> Grid<'a> {
+    pub fn new(shape: &'a [usize], cell: &'a dyn Fn(usize) -> String) -> Self {
+        Self { shape, cell, most_rows: MOST_ROWS }
+    }
+
+    /// The same, with no more than this many of its rows shown.
+    pub fn within(self, most_rows: usize) -> Self {
+        Self { most_rows, ..self }
+    }
+
     /// Whether it can be shown whole.
     pub fn is_small(&self) -> bool {
         let most = if self.shape.len() < 2 { MOST_LISTED } else { MOST_COLUMNS };
-        Window::around(0, self.shape, most).subscript(self.shape).is_empty()
+        Window::around(0, self.shape, self.most_rows, most).subscript(self.shape).is_empty()
     }
 
     /// Each cell has room on both sides for the brackets that mark it.
@@ -114,7 +131,7 @@ impl Grid<'_> {
     pub fn named(&self, name: &str, focus: usize) -> String {
         let most = if self.shape.len() < 2 { MOST_LISTED } else { MOST_COLUMNS };
         fitting(most, |columns| {
-            let window = Window::around(focus, self.shape, columns);
+            let window = Window::around(focus, self.shape, self.most_rows, columns);
             let (part, cells) = (window.subscript(self.shape), self.cells(&window, &|_| false));
             let list = || Vec::from_iter(cells.iter().flatten().map(|it| it.trim())).join(", ");
             match self.shape.len() {
@@ -125,18 +142,18 @@ impl Grid<'_> {
         })
     }
 
-    /// This grid, under `heading`, beside the expected one of the same shape. It shows the part
+    /// This grid, under `heading`, beside the `expected` cells. It shows the part
     /// around the position `focus`, with brackets around the elements that are wrong.
     pub fn beside(
         &self,
         heading: &str,
-        expected: &Self,
+        expected: &dyn Fn(usize) -> String,
         focus: usize,
         is_wrong: &dyn Fn(usize) -> bool,
     ) -> String {
-        let is_vector = self.shape.len() < 2;
+        let (is_vector, expected) = (self.shape.len() < 2, Grid::new(self.shape, expected));
         fitting(if is_vector { MOST_LISTED } else { MOST_COLUMNS }, |columns| {
-            let window = Window::around(focus, self.shape, columns);
+            let window = Window::around(focus, self.shape, self.most_rows, columns);
             let part = window.subscript(self.shape);
             let headings = [heading, "expected"].map(|heading| format!("{heading}{part}"));
             let sides = [self.cells(&window, is_wrong), expected.cells(&window, &|_| false)];
@@ -160,8 +177,8 @@ mod tests {
     /// The numbers from 0, beside the same with a -1 at `wrong`.
     fn compared(shape: &[usize], wrong: usize) -> String {
         let got = |at: usize| if at == wrong { "-1".to_owned() } else { at.to_string() };
-        let expected = Grid { shape, cell: &|at| at.to_string() };
-        Grid { shape, cell: &got }.beside("yours", &expected, wrong, &|at| at == wrong)
+        let expected = |at: usize| at.to_string();
+        Grid::new(shape, &got).beside("yours", &expected, wrong, &|at| at == wrong)
     }
 
     #[test]
@@ -187,8 +204,15 @@ mod tests {
 
     #[test]
     fn an_input_is_named_in_its_shape() {
-        let named = |shape| Grid { shape, cell: &|at| at.to_string() }.named("a", 0);
+        let named = |shape| Grid::new(shape, &|at| at.to_string()).named("a", 0);
         assert_eq!([named(&[]), named(&[0]), named(&[2])], ["a = 0", "a = []", "a = [0, 1]"]);
-        assert_eq!(named(&[2, 1, 2]), "a =\n 0   1\n\n 2   3");
+        assert_eq!(named(&[2, 2, 1]), "a =\n 0\n 1\n\n 2\n 3");
+    }
+
+    #[test]
+    fn an_axis_of_length_one_parts_no_rows() {
+        let named = |shape, at| Grid::new(shape, &|at| at.to_string()).within(2).named("a", at);
+        assert_eq!(named(&[1, 2, 1, 2], 0), "a =\n 0   1\n 2   3");
+        assert_eq!(named(&[1, 48, 1, 2], 4), "a[:, 1:3, :, :] =\n 2   3\n 4   5");
     }
 }

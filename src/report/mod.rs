@@ -22,7 +22,7 @@ pub use figure::{
     Timeline,
 };
 pub use finding::{Finding, diagnostics, prefixed};
-pub use grid::{Grid, index_at};
+pub use grid::{Grid, MOST_ROWS, index_at};
 pub use markup::{Marked, Markup, Role};
 pub use table::{Align, Table};
 

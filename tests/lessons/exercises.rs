@@ -179,3 +179,17 @@ fn a_step_loads_another_lessons_files_and_keeps_its_own_folder() {
     home.run(&["--lessons", "mine", "lesson", "later", "--all"]).succeeds().prints("107");
     home.run(&["verify", "mine", "--only", "later"]).succeeds();
 }
+
+#[test]
+fn a_failure_with_many_tall_inputs_fits_the_screen() {
+    let inputs = "v = randn(1, 8, 1, 2);  u = randn(1, 8, 1, 2);  w = randn(8, 3);  k = randn(2)";
+    let home = home_with(&[("v = randn(n)", inputs), ("[\"total(v)\"]", "[\"f(v, u, w, k)\"]")]);
+    home.write("mine/sample/total.solution.rhai", "fn f(v, u, w, k) { let y = v;  y += u;  y }");
+    home.write("answer.rhai", "fn f(v, u, w, k) { v - u }");
+    let run = home.run(&["--lessons", "mine", "check", "sample", "total", "answer.rhai"]).exits(1);
+    let feedback = run.stdout + &run.stderr;
+    for wanted in ["input: v[:, 0:", "input: u[:, 0:", "input: k = [", "yours[:, 0:"] {
+        assert!(feedback.contains(wanted), "{feedback}");
+    }
+    assert!(feedback.lines().count() <= 20 && !feedback.contains("input: w"), "{feedback}");
+}

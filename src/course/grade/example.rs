@@ -6,10 +6,17 @@ use super::values::{Graded, Mismatch, Numbers};
 use crate::course::lesson::Exercise;
 use crate::course::words_in;
 use crate::language::Interpreter;
+use crate::report::{Diagnostic, MOST_ROWS};
 use crate::tensor::Tensor;
 
 /// An input that is not numbers is shown if its text is no longer than this.
 const LONGEST_TEXT: usize = 240;
+/// What a screen of 80 by 24 leaves to a finding's notes, and to the whole finding. After it come
+/// the advice on `:debug`, and the prompt or the lines of `:watch`.
+const NOTE_COLUMNS: usize = 75;
+const FEEDBACK_LINES: usize = 20;
+/// With fewer rows than this, a wrong value has no neighbours above and below.
+const FEWEST_ROWS: usize = 3;
 
 /// Script that makes `randn` and `rand` draw small whole numbers, which can be followed by hand.
 pub fn whole_draws() -> String {
@@ -21,6 +28,15 @@ pub fn whole_draws() -> String {
         script += &format!("fn rand({shape}) {{ {} }}\n", draw(0, 2));
     }
     script
+}
+
+/// How many lines an example may add to a finding, for all of it to fit on the screen.
+pub fn room_in(found: &Diagnostic) -> usize {
+    FEEDBACK_LINES.saturating_sub(lines_taken([found.to_string()].iter().chain(&found.notes)))
+}
+
+fn lines_taken(notes: impl IntoIterator<Item = impl AsRef<str>>) -> usize {
+    notes.into_iter().map(|note| textwrap::wrap(note.as_ref(), NOTE_COLUMNS).len()).sum()
 }
 
 /// The values that an answer is handed, as they were before it ran.
@@ -72,17 +88,29 @@ impl Inputs {
     }
 
     /// A note for each input that is small or lines up with the result, and then one for the result.
-    pub fn notes(&self, mismatch: &Mismatch) -> Vec<String> {
-        let mut notes = Vec::new();
-        for (name, input) in &self.0 {
-            notes.extend(match input {
-                Input::Text(text) => (text.len() <= LONGEST_TEXT).then(|| format!("input: {text}")),
-                Input::Numbers(numbers) => {
-                    numbers.shown(&format!("input: {name}"), mismatch.place())
-                }
-            });
+    /// To fit in `room` lines it shows fewer rows, and then goes without the tallest inputs.
+    pub fn notes(&self, mismatch: &Mismatch, room: usize) -> Vec<String> {
+        let note = |(name, input): &(String, Input), rows| match input {
+            Input::Text(text) => (text.len() <= LONGEST_TEXT).then(|| format!("input: {text}")),
+            Input::Numbers(numbers) => {
+                numbers.shown(&format!("input: {name}"), mismatch.place(), rows)
+            }
+        };
+        let mut inputs = Vec::from_iter(&self.0);
+        loop {
+            let draw = |rows| {
+                let inputs = inputs.iter().filter_map(|input| note(input, rows));
+                Vec::from_iter(inputs.chain(mismatch.picture(rows)))
+            };
+            let fits = |notes: &Vec<String>| lines_taken(notes) <= room;
+            if let Some(notes) = (FEWEST_ROWS..=MOST_ROWS).rev().map(draw).find(fits) {
+                return notes;
+            }
+            let height = |&at: &usize| lines_taken(note(inputs[at], FEWEST_ROWS));
+            let Some(tallest) = (0..inputs.len()).max_by_key(height) else {
+                return draw(FEWEST_ROWS);
+            };
+            inputs.remove(tallest);
         }
-        notes.extend(mismatch.picture());
-        notes
     }
 }

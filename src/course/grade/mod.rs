@@ -103,7 +103,9 @@ impl<'a> Grader<'a> {
             Err(failure) => {
                 let explain = || recognise::explain(self, &source.text, &failure);
                 let explanation = kernels::keeping_suspect(&self.interpreter, explain)?;
-                let mut failure = self.to_show(answer, failure)?;
+                let mut in_words = failure.diagnostics[0].clone();
+                explanation.add_to(&mut in_words);
+                let mut failure = self.to_show(answer, failure, example::room_in(&in_words))?;
                 explanation.add_to(&mut failure.diagnostics[0]);
                 return Ok(Verdict::Failed(failure));
             }
@@ -183,15 +185,16 @@ impl<'a> Grader<'a> {
         Ok(outcome.map_err(|failure| place_in_case(failure, trial.case, position)))
     }
 
-    /// The failure as the learner is to see it: on whole numbers if it can be, and drawn.
-    fn to_show(&self, answer: &Answer, failure: Failure) -> Result<Failure> {
+    /// The failure as the learner is to see it: on whole numbers if it can be, and drawn in
+    /// `room` lines.
+    fn to_show(&self, answer: &Answer, failure: Failure, room: usize) -> Result<Failure> {
         // A launch with an error is kept already. Any other must run again to be kept.
         let has_kernels =
             self.task.language == Language::Cuda && self.task.exercise.arguments.is_none();
         let is_worth_it =
             failure.is_of_values() || has_kernels && !kernels::has_suspect(&self.interpreter);
         let Some(position) = failure.case.filter(|_| is_worth_it) else { return Ok(failure) };
-        let trial = Trial { is_shown: true, ..self.trial(position) };
+        let trial = Trial { is_shown: true, room, ..self.trial(position) };
         if failure.is_of_values() {
             let smaller =
                 (position > 0 && self.task.exercise.has_default_cases()).then_some(SMALL_CASE);
@@ -258,6 +261,7 @@ impl<'a> Grader<'a> {
             counts: position + 1 == cases.len(),
             is_whole: false,
             is_shown: false,
+            room: 0,
         }
     }
 }

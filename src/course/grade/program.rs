@@ -79,10 +79,8 @@ fn picture(printed: &str, wanted: &str, tolerance: f64) -> Option<String> {
     let (got, wanted) = (got.concat(), wanted.concat());
     let is_wrong = |at: usize| !same_words(got[at], wanted[at], tolerance);
     let first = (0..got.len()).find(|&at| is_wrong(at)).filter(|_| got.len() > 1)?;
-    let expected = Grid { shape, cell: &|at| wanted[at].to_owned() };
-    Some(
-        Grid { shape, cell: &|at| got[at].to_owned() }.beside("yours", &expected, first, &is_wrong),
-    )
+    let expected = |at: usize| wanted[at].to_owned();
+    Some(Grid::new(shape, &|at| got[at].to_owned()).beside("yours", &expected, first, &is_wrong))
 }
 
 fn compare_output(printed: &str, wanted: &str, tolerance: f64) -> Option<Shortfall> {

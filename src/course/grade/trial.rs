@@ -62,6 +62,8 @@ pub struct Trial<'a> {
     pub is_whole: bool,
     /// Whether a failure is for the learner's eyes, so that it is drawn and its launches are kept.
     pub is_shown: bool,
+    /// How many lines its drawing may take.
+    pub room: usize,
 }
 
 /// What the exercise asks for in one case.
@@ -196,7 +198,7 @@ impl Trial<'_> {
             let Some(mismatch) = comparison.difference(expression, got, wanted) else { continue };
             let mut found = mismatch.finding.diagnostic();
             if let Some(inputs) = &inputs {
-                found.notes.extend(inputs.notes(&mismatch));
+                found.notes.extend(inputs.notes(&mismatch, self.room));
                 self.suspect(&launches, value, &mismatch);
             }
             bail!(Diagnostics::from(found));

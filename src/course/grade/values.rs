@@ -43,12 +43,20 @@ impl Numbers {
         self.values[at].map_or(UNWRITTEN.to_owned(), |value| significant(value, DIGITS))
     }
 
-    /// `name = ...`, if it is small. Of a large one, it is the part around `place`, which is a
+    /// `name = ...`, if it is small. Of a large one, it is some `rows` around `place`, which is a
     /// position in something of the same shape.
-    pub fn shown(&self, name: &str, place: Option<(&[usize], usize)>) -> Option<String> {
-        let grid = Grid { shape: &self.shape, cell: &|at| self.cell(at) };
-        let focus = place.filter(|(shape, _)| *shape == self.shape).map(|(_, at)| at);
-        Some(grid.named(name, focus.or(grid.is_small().then_some(0))?))
+    pub fn shown(
+        &self,
+        name: &str,
+        place: Option<(&[usize], usize)>,
+        rows: usize,
+    ) -> Option<String> {
+        let cell = |at| self.cell(at);
+        let grid = Grid::new(&self.shape, &cell);
+        match place.filter(|(shape, _)| *shape == self.shape) {
+            Some((_, focus)) => Some(grid.within(rows).named(name, focus)),
+            None => grid.is_small().then(|| grid.named(name, 0)),
+        }
     }
 }
 
@@ -73,15 +81,16 @@ impl Mismatch<'_> {
         Some((first, self.sides?.1.cell(first)))
     }
 
-    /// Both sides, unless the message has said all that there is to them.
-    pub fn picture(&self) -> Option<String> {
+    /// Some `rows` of both sides, unless the message has said all that there is to them.
+    pub fn picture(&self, rows: usize) -> Option<String> {
         let (got, wanted) = self.sides?;
         let Some((shape, first)) = self.place() else {
-            return Some([got.shown("yours", None)?, wanted.shown("expected", None)?].join("\n"));
+            let sides = [got.shown("yours", None, rows)?, wanted.shown("expected", None, rows)?];
+            return Some(sides.join("\n"));
         };
-        let expected = Grid { shape, cell: &|at| wanted.cell(at) };
+        let (yours, expected) = (|at| got.cell(at), |at| wanted.cell(at));
         let is_wrong = |at| self.wrong.binary_search(&at).is_ok();
-        let yours = Grid { shape, cell: &|at| got.cell(at) };
+        let yours = Grid::new(shape, &yours).within(rows);
         (!shape.is_empty()).then(|| yours.beside("yours", &expected, first, &is_wrong))
     }
 }

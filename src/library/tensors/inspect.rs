@@ -269,8 +269,8 @@ fn difference(call: &Call, relative: f64, absolute: f64) -> Result<Option<Error>
             (a.shape(), Vec::from_iter(a.numbers()?), Vec::from_iter(b.numbers()?));
         let is_wrong = |at: usize| !close(got[at], wanted[at]);
         let Some(first) = (0..got.len()).find(|&at| is_wrong(at)) else { continue };
-        let expected = Grid { shape, cell: &|at| wanted[at].to_string() };
-        let actual = Grid { shape, cell: &|at| got[at].to_string() };
+        let (actual, expected) =
+            (|at: usize| got[at].to_string(), |at: usize| wanted[at].to_string());
         let finding = CallFinding::NotClose {
             index: index_at(first, shape),
             got: got[first].to_string(),
@@ -278,7 +278,7 @@ fn difference(call: &Call, relative: f64, absolute: f64) -> Result<Option<Error>
             wrong: (first..got.len()).filter(|&at| is_wrong(at)).count(),
             elements: got.len(),
             part,
-            picture: actual.beside("yours", &expected, first, &is_wrong),
+            picture: Grid::new(shape, &actual).beside("yours", &expected, first, &is_wrong),
         };
         return Ok(Some(finding.error()));
     }
