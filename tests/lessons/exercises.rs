@@ -30,6 +30,23 @@ fn a_variant_of_a_known_mistake_gets_its_explanation() {
 }
 
 #[test]
+fn a_known_mistake_is_recognised_within_the_exercises_tolerance() {
+    let home = home_with(&[
+        (
+            r#"("if (i < n) ", ""), gets: "error[out-of-bounds]""#,
+            r#"("* 2", "* 2 + 1"), gets: "out[0]""#,
+        ),
+        ("Guard the spare threads.", "Add nothing."),
+        ("budgets:", "tolerance: 1e-2, budgets:"),
+    ]);
+    for (added, is_recognised) in [("1.005f", true), ("1.5f", false)] {
+        home.write(KERNEL_FILE, kernel(&format!("if (i < n) out[i] = 2 * a[i] + {added};")));
+        let run = study(&home, ":goto twice\n:check").exits(1);
+        assert_eq!(run.stderr.contains("help: Add nothing."), is_recognised, "{}", run.stderr);
+    }
+}
+
+#[test]
 fn a_wrong_kernel_is_shown_its_smallest_failing_case() {
     let home = home_with(&[]);
     study(&home, ":goto twice\n:check").exits(1).says("out[0] was never written");

@@ -29,6 +29,7 @@ use crate::report::{Diagnostic, Diagnostics, Kind, Language, Report, SourceText,
 use crate::tensor::Device;
 use answer::Answer;
 use trial::{Passed, Reference, Trial};
+use values::Graded;
 
 /// The findings that are shown on an example.
 const WRONG_VALUES: [&str; 6] =
@@ -53,6 +54,16 @@ pub struct Failure {
     pub printed: Vec<Report>,
     /// The position of that case, if the answer got as far as running.
     case: Option<usize>,
+    /// What it gave there, if that is its fault.
+    gave: Option<WrongResult>,
+}
+
+/// A wrong result, whole.
+enum WrongResult {
+    /// That of the graded expression at this position.
+    Value(usize, Graded),
+    /// What a program printed.
+    Output(String),
 }
 
 impl Failure {
@@ -68,7 +79,7 @@ impl Failure {
 
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { diagnostics: vec![diagnostic], printed: Vec::new(), case: None }
+        Self { diagnostics: vec![diagnostic], printed: Vec::new(), case: None, gave: None }
     }
 }
 

@@ -5,9 +5,9 @@ use anyhow::{Context, Result, bail};
 use super::answer::Answer;
 use super::conduct::Conduct;
 use super::finding::Shortfall;
-use super::insist_on_silence;
 use super::trial::{Passed, Reference, Trial};
 use super::values::is_close;
+use super::{WrongResult, insist_on_silence};
 use crate::course::program;
 use crate::language::Value;
 use crate::report::{Diagnostics, Finding, Grid};
@@ -22,13 +22,20 @@ pub fn reference(trial: &Trial) -> Result<Reference> {
     })
 }
 
-pub fn test(trial: &Trial, answer: &Answer, reference: &Reference) -> Result<Passed> {
+/// An output that is wrong is left in `gave`.
+pub fn test(
+    trial: &Trial,
+    answer: &Answer,
+    reference: &Reference,
+    gave: &mut Option<WrongResult>,
+) -> Result<Passed> {
     let ((wanted, wanted_status), tolerance) = (&reference.ending, trial.task.exercise.tolerance);
     let (printed, ending) = run(trial, answer, false)?;
     insist_on_silence(ending.diagnostics)?;
     if let Some(fault) = compare_output(&printed, wanted, tolerance) {
         let mut found = fault.diagnostic();
         found.notes.extend(trial.is_shown.then(|| picture(&printed, wanted, tolerance)).flatten());
+        *gave = Some(WrongResult::Output(printed));
         bail!(Diagnostics::from(found));
     }
     let got = ending.status.context("the program did not finish")?;
@@ -83,7 +90,7 @@ fn picture(printed: &str, wanted: &str, tolerance: f64) -> Option<String> {
     Some(Grid::new(shape, &|at| got[at].to_owned()).beside("yours", &expected, first, &is_wrong))
 }
 
-fn compare_output(printed: &str, wanted: &str, tolerance: f64) -> Option<Shortfall> {
+pub fn compare_output(printed: &str, wanted: &str, tolerance: f64) -> Option<Shortfall> {
     let mut lines = printed.trim_end().lines().map(str::to_owned);
     for (line, wanted) in (1..).zip(wanted.trim_end().lines().map(str::to_owned)) {
         match lines.next() {

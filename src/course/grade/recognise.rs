@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::answer::Answer;
 use super::text_rules::{is_same_code, without_comments};
-use super::{Failure, Grader};
+use super::values::Comparison;
+use super::{Failure, Grader, WrongResult, program};
 use crate::course::words_in;
 use crate::report::{Diagnostic, Language, SourceText};
 
@@ -21,6 +22,8 @@ enum Likeness {
     /// And the same numbers are zero, which tells a thread that has work from a spare one.
     Zeros,
     Message,
+    /// The whole result is the same, but for rounding that the exercise forgives.
+    Result,
     Exact,
 }
 
@@ -51,9 +54,9 @@ pub fn explain(grader: &Grader, answer: &str, failure: &Failure) -> Result<Expla
     }
     let (best, mut whys) = closest(grader, answer, failure)?;
     // If the starter fails in this way too, the learner may just not have reached that part.
-    let is_certain = best == Likeness::Exact
+    let is_certain = best >= Likeness::Result
         && whys.len() == 1
-        && compare(grader, answer, failure, &grader.task.starter)? < Likeness::Exact;
+        && compare(grader, answer, failure, &grader.task.starter)? < best;
     if whys.len() > MOST_GUESSES {
         whys.clear();
     }
@@ -96,7 +99,23 @@ fn compare(
     let other = grader.try_case(&Answer::new(other), failure.case.unwrap_or(0))?.err();
     let found = other.iter().flat_map(|other| &other.diagnostics);
     let each = found.map(|found| likeness(&failure.diagnostics[0], found, &arrays));
-    Ok(each.max().unwrap_or(Likeness::Unlike))
+    let results = failure.gave.as_ref().zip(other.as_ref().and_then(|other| other.gave.as_ref()));
+    let is_same =
+        results.is_some_and(|(a, b)| is_same_result(a, b, grader.task.exercise.tolerance));
+    Ok(each.chain(is_same.then_some(Likeness::Result)).max().unwrap_or(Likeness::Unlike))
+}
+
+fn is_same_result(a: &WrongResult, b: &WrongResult, tolerance: f64) -> bool {
+    match (a, b) {
+        (WrongResult::Value(own, a), WrongResult::Value(other, b)) => {
+            let comparison = Comparison { tolerance, flat: false, equal_nan: true };
+            own == other && comparison.difference("", a, b).is_none()
+        }
+        (WrongResult::Output(a), WrongResult::Output(b)) => {
+            program::compare_output(a, b, tolerance).is_none()
+        }
+        _ => false,
+    }
 }
 
 /// The words that a finding may call an answer's arrays by. What a helper or a pointer calls one

@@ -9,7 +9,7 @@ use super::answer::Answer;
 use super::conduct::Conduct;
 use super::example::{self, Inputs};
 use super::values::{Comparison, Graded, Mismatch};
-use super::{Failure, blame_answer, insist_on_silence, program};
+use super::{Failure, WrongResult, blame_answer, insist_on_silence, program};
 use crate::course::definitions::definitions;
 use crate::course::expressions::fill;
 use crate::course::lesson::{LESSON_FILE, Task};
@@ -109,15 +109,16 @@ impl Trial<'_> {
         reference: &Reference,
         limit: Option<Duration>,
     ) -> Result<Result<Passed, Failure>> {
+        let mut gave = None;
         let (outcome, printed) = self.apart(|| {
             self.prepare()?;
             let test = || match self.task.exercise.arguments {
-                Some(_) => program::test(self, answer, reference),
-                None => self.test(answer, reference),
+                Some(_) => program::test(self, answer, reference, &mut gave),
+                None => self.test(answer, reference, &mut gave),
             };
             blame_answer(self.interpreter.with_time_limit(limit, test))
         });
-        Ok(outcome?.map_err(|diagnostics| Failure { diagnostics, printed, case: None }))
+        Ok(outcome?.map_err(|diagnostics| Failure { diagnostics, printed, case: None, gave }))
     }
 
     /// The seconds that the answer's launches take on the GPU.
@@ -168,7 +169,13 @@ impl Trial<'_> {
         self.counts && self.task.language == Language::Cuda && self.task.exercise.spread
     }
 
-    fn test(&self, answer: &Answer, reference: &Reference) -> Result<Passed> {
+    /// A result that is wrong is left in `gave`.
+    fn test(
+        &self,
+        answer: &Answer,
+        reference: &Reference,
+        gave: &mut Option<WrongResult>,
+    ) -> Result<Passed> {
         let (interpreter, exercise) = (self.interpreter, &self.task.exercise);
         let inputs = self.is_shown.then(|| Inputs::read(interpreter, exercise, self.case));
         let watch = Watch {
@@ -193,14 +200,16 @@ impl Trial<'_> {
         conduct.calls.check(exercise)?;
 
         let flat = self.task.language == Language::Cuda;
-        let comparison = Comparison { tolerance: exercise.tolerance, flat };
-        for ((expression, wanted), (got, value)) in reference.values.iter().zip(&results) {
+        let comparison = Comparison { tolerance: exercise.tolerance, flat, equal_nan: false };
+        let pairs = reference.values.iter().zip(&results);
+        for (position, ((expression, wanted), (got, value))) in pairs.enumerate() {
             let Some(mismatch) = comparison.difference(expression, got, wanted) else { continue };
             let mut found = mismatch.finding.diagnostic();
             if let Some(inputs) = &inputs {
                 found.notes.extend(inputs.notes(&mismatch, self.room));
                 self.suspect(&launches, value, &mismatch);
             }
+            *gave = Some(WrongResult::Value(position, got.clone()));
             bail!(Diagnostics::from(found));
         }
         if self.is_shown {

@@ -175,6 +175,8 @@ pub struct Comparison {
     pub tolerance: f64,
     /// Whether shapes are ignored, as a kernel ignores them.
     pub flat: bool,
+    /// Whether one NaN is as good as another, as it is between two wrong answers.
+    pub equal_nan: bool,
 }
 
 impl Comparison {
@@ -225,6 +227,7 @@ impl Comparison {
         }
         let tolerance = if got.exact { 0.0 } else { self.tolerance };
         let is_wrong = |&at: &usize| match (got.values[at], wanted.values[at]) {
+            (Some(got), Some(wanted)) if got.is_nan() && wanted.is_nan() => !self.equal_nan,
             (Some(got), Some(wanted)) => !is_close(got, wanted, tolerance),
             (got, wanted) => got.is_some() != wanted.is_some(),
         };
@@ -255,7 +258,8 @@ mod tests {
         let read =
             |text| Graded::read(&interpreter, &interpreter.eval("test", text).unwrap()).unwrap();
         let (got, wanted) = (read(got), read(wanted));
-        let found = Comparison { tolerance: 1e-4, flat: false }.difference("y", &got, &wanted);
+        let found = Comparison { tolerance: 1e-4, flat: false, equal_nan: false }
+            .difference("y", &got, &wanted);
         found.map(|found| found.finding.diagnostic().message).unwrap_or_default()
     }
 
