@@ -16,6 +16,12 @@ pub fn fits(prompt: &dyn Prompt, output: &[Report], blocks: &[Report]) -> bool {
     prompt.spare_rows(output, blocks).is_some_and(|rows| rows >= ROWS_BELOW)
 }
 
+/// How many rows of the screen a report takes. Where there is no screen, it takes none.
+pub fn rows_of(prompt: &dyn Prompt, report: &Report) -> usize {
+    let spare = |output| prompt.spare_rows(output, &[]).unwrap_or(0);
+    spare(&[]) - spare(std::slice::from_ref(report))
+}
+
 /// What is still to be shown, in sections that each stay on one page if they can.
 #[derive(Default)]
 pub struct Pages(VecDeque<Vec<Report>>);

@@ -1,4 +1,4 @@
-//! The learner's copies of the exercises. What they have written is never overwritten.
+//! The learner's copies of the exercises. What they have written is never lost.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use super::Catalog;
 use super::lesson::{Lesson, Task};
 use crate::report::SourceText;
-use crate::system::{files, folders};
+use crate::system::files::{self, Kept};
+use crate::system::folders;
 
 fn folder() -> PathBuf {
     folders::learner().join("exercises")
@@ -26,6 +27,16 @@ pub fn hand_out(lesson: &Lesson, task: &Task) -> Result<PathBuf> {
         files::write_atomically(&path, task.starter.text.as_bytes())?;
     }
     Ok(path)
+}
+
+/// Puts a copy of a header beside the exercises, to be read. Answers are compiled with the lesson's
+/// own, so a copy that differs would mislead: it is replaced, and what it held is kept.
+pub fn hand_out_header(lesson: &Lesson, header: &SourceText) -> Result<Option<Kept>> {
+    let path = folder().join(&lesson.id).join(&header.name);
+    if files::read_text(&path).is_ok_and(|copy| copy == header.text) {
+        return Ok(None);
+    }
+    files::save(&path, header.text.as_bytes(), |_| false)
 }
 
 /// What the learner's file holds now.
@@ -50,12 +61,11 @@ pub fn reset(lesson: &Lesson, task: &Task) -> Result<Option<PathBuf>> {
     Ok(Some(copy))
 }
 
-/// Whether this is the starter of the exercise file called `lesson/name`.
-fn is_starter(catalog: &Catalog, name: &str, text: &str) -> bool {
+/// Whether this is the file called `lesson/name` as its lesson has it: a starter, or what one includes.
+fn is_as_given(catalog: &Catalog, name: &str, text: &str) -> bool {
     let Some((id, file)) = name.split_once('/') else { return false };
-    let tasks =
-        catalog.lessons.iter().filter(|lesson| lesson.id == id).flat_map(|lesson| &lesson.tasks);
-    tasks.map(|task| &task.starter).any(|starter| starter.name == file && starter.text == text)
+    let mut lessons = catalog.lessons.iter().filter(|lesson| lesson.id == id);
+    lessons.any(|lesson| lesson.folder.read(file).is_ok_and(|given| given.text == text))
 }
 
 /// Whether a name is like `lesson/step.cu`. Copies such as `a.old-1.cu`, what editors leave, and
@@ -92,7 +102,7 @@ pub fn gather(catalog: &Catalog) -> Result<BTreeMap<String, String>> {
         let names = names_in(&folder().join(&id))?.into_iter().map(|file| format!("{id}/{file}"));
         for name in names.filter(|name| is_answer(name)) {
             let text = files::read_text(&folder().join(&name))?;
-            if !is_starter(catalog, &name, &text) {
+            if !is_as_given(catalog, &name, &text) {
                 answers.insert(name, text);
             }
         }
@@ -119,8 +129,8 @@ pub fn scatter(catalog: &Catalog, answers: &BTreeMap<String, String>) -> Result<
         let path = folder().join(name);
         let own = path.exists().then(|| files::read_text(&path)).transpose()?;
         match own {
-            Some(own) if own == *text || is_starter(catalog, name, text) => {}
-            Some(own) if !is_starter(catalog, name, &own) => {
+            Some(own) if own == *text || is_as_given(catalog, name, text) => {}
+            Some(own) if !is_as_given(catalog, name, &own) => {
                 let copy = files::keep_beside(&path, "imported", text.as_bytes())?;
                 remarks
                     .push(format!("An answer differs from yours, so it is in {}", copy.display()));

@@ -35,12 +35,18 @@ impl Interpreter {
     }
 
     /// Where to read the file that a script calls `name`: where [`Self::output_path`] would have
-    /// written it if it is there, and otherwise in the working folder. Lesson code looks in its
-    /// own folder before that, and reads only what its [`Confinement`] allows.
+    /// written it if it is there, otherwise in the working folder, and last in the open lesson's.
+    /// Lesson code looks in its own before the working folder, and reads only what its [`Confinement`] allows.
     pub fn input_path(&self, name: &str) -> Result<PathBuf> {
         let written = self.output_path(name).ok().filter(|path| path.exists());
         let as_named = explicit(name).unwrap_or_else(|| name.into());
-        let Some(confinement) = self.confinement() else { return Ok(written.unwrap_or(as_named)) };
+        let Some(confinement) = self.confinement() else {
+            let lesson = self.state::<RefCell<Confinement>>().borrow().lesson.clone();
+            let is_missing = explicit(name).is_none() && !as_named.exists();
+            let given = lesson.map(|folder| folder.join(name));
+            let given = given.filter(|path| is_missing && path.is_file());
+            return Ok(written.or(given).unwrap_or(as_named));
+        };
         let folders = [Some(folders::learner()), confinement.lesson.clone()].into_iter().flatten();
         let mut places =
             written.into_iter().chain(folders.map(|it| it.join(name))).chain([as_named]);

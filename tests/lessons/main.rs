@@ -6,6 +6,7 @@ mod common;
 mod confinement;
 mod exercises;
 mod handouts;
+mod headers;
 mod marking;
 mod notebooks;
 mod playing;

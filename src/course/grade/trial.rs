@@ -12,7 +12,7 @@ use super::values::{Comparison, Graded, Mismatch};
 use super::{Failure, WrongResult, blame_answer, insist_on_silence, program};
 use crate::course::definitions::definitions;
 use crate::course::expressions::fill;
-use crate::course::lesson::{LESSON_FILE, Task};
+use crate::course::lesson::{Task, gives_a_solution_away};
 use crate::kernel::{Launched, Target};
 use crate::language::syntax::only_defines_functions;
 use crate::language::{Interpreter, Snapshot, Value};
@@ -336,10 +336,8 @@ impl Trial<'_> {
             files.lesson = self.task.include_dir();
             // Another exercise's solution may well hold this one's.
             let entries = files.lesson.iter().flat_map(std::fs::read_dir).flatten().flatten();
-            let secrets = entries.filter(|entry| {
-                let name = entry.file_name().to_string_lossy().to_lowercase();
-                name == LESSON_FILE || name.contains(".solution.")
-            });
+            let secrets =
+                entries.filter(|entry| gives_a_solution_away(&entry.file_name().to_string_lossy()));
             files.hidden.extend(secrets.map(|entry| entry.path()));
         });
         let outcome = interpreter.with_sink(recorder.clone(), || interpreter.sandboxed(limited));

@@ -14,6 +14,12 @@ pub const LESSON_FILE: &str = "lesson.ron";
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
 
+/// Whether a lesson's file is one that an answer may not read.
+pub fn gives_a_solution_away(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name == LESSON_FILE || name.contains(".solution.")
+}
+
 #[derive(Clone, Debug)]
 pub enum Folder {
     BuiltIn(&'static Dir<'static>),

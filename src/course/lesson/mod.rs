@@ -6,6 +6,7 @@ mod excerpt;
 mod expected;
 mod folder;
 mod for_students;
+mod headers;
 mod model;
 mod read;
 mod task;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 pub use expected::Expected;
-pub use folder::{Folder, LESSON_FILE};
+pub use folder::{Folder, LESSON_FILE, gives_a_solution_away};
 pub use model::{Budget, Exercise, Prediction, Question, Step, Text};
 pub use task::Task;
 

@@ -150,6 +150,7 @@ impl Player {
             self.catch_up(prompt, index)?;
         }
         let (lesson, interpreter) = (&self.lesson, prompt.interpreter());
+        interpreter.change_confinement(|files| files.lesson = lesson.folder.include_dir());
         let compose = || {
             let step = self.chosen(interpreter, index)?;
             let heading = format!("## {}.{} {}", lesson.number, index + 1, escape(&step.title));

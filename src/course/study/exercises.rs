@@ -2,18 +2,17 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use super::{NO_LESSON, Study, Waiting};
 use crate::course::lesson::{Lesson, Task};
+use crate::course::pages::{ROWS_BELOW, rows_of};
 use crate::course::{Prompt, check, listing, workbook};
 use crate::library::kernels;
 use crate::report::{Diagnostic, Diagnostics, Report, SourceText};
-use crate::system::files;
-
-/// A blank line before the starter and one after it, then where the file is.
-const ROWS_AROUND_STARTER: usize = 3;
+use crate::system::files::{self, Kept};
 
 impl Study {
     pub(super) fn task(&self) -> Result<(Rc<Lesson>, Rc<Task>)> {
@@ -31,20 +30,30 @@ impl Study {
         bail!("this step has no exercise{advice}")
     }
 
-    /// Gives the learner the starter, shows as much of it as `rows` hold, and says where it is.
-    pub(super) fn hand_out(&mut self, prompt: &dyn Prompt, rows: usize) -> Result<()> {
+    /// Gives the learner the starter, shows as much of it as the `spare` rows hold, and says where it is.
+    pub(super) fn hand_out(&mut self, prompt: &dyn Prompt, spare: usize) -> Result<()> {
         let (lesson, task) = self.task()?;
         let is_solved = self.store.lesson(&lesson.id).solved.contains(&task.id);
         if !is_solved {
             self.place()?.waiting = Waiting::Exercise;
         }
+        let lead = if is_solved { "You solved this in" } else { "Your file is" };
+        let mut place = format!("{lead} {}", workbook::path(&lesson, &task).display());
+        let headers = lesson.headers_of(&task.starter);
+        if !headers.is_empty() {
+            let names = Vec::from_iter(headers.iter().map(|header| header.name.as_str()));
+            place += &format!("\nBeside it, to be read: {}", names.join(", "));
+        }
+        let place = Report::Text(place);
         if !is_solved && workbook::is_untouched(&lesson, &task) {
-            show_starter(prompt, &task, rows.saturating_sub(ROWS_AROUND_STARTER))?;
+            // A blank line comes before the starter, and one after it.
+            let around = 2 + rows_of(prompt, &place) + ROWS_BELOW;
+            show_starter(prompt, &task, spare.saturating_sub(around))?;
         }
         match workbook::hand_out(&lesson, &task) {
-            Ok(path) => {
-                let lead = if is_solved { "You solved this in" } else { "Your file is" };
-                prompt.show_blocks(vec![Report::Text(format!("{lead} {}", path.display()))])
+            Ok(_) => {
+                prompt.show_blocks(vec![place])?;
+                hand_out_headers(prompt, &lesson, &task.starter)
             }
             Err(error) => {
                 let warning = Diagnostic::warning(None, format!("{error:#}"));
@@ -101,6 +110,7 @@ impl Study {
         if !task.is_starter(text) {
             self.store.count_attempt(&lesson.id, &task.id);
         }
+        hand_out_headers(prompt, &lesson, &answer)?;
         let mut checked = check(interpreter, &lesson, &task, &answer, fastrand::u64(..))?;
         let names = self.place()?.load(prompt, &answer);
         self.place()?.player.forget_uses_of(&task.starter.name);
@@ -150,8 +160,33 @@ impl Study {
             None => "Your file is the starter already.".to_owned(),
         };
         self.place()?.waiting = Waiting::Exercise;
+        hand_out_headers(prompt, &lesson, &task.starter)?;
         prompt.interpreter().show(Report::Text(message))
     }
+}
+
+/// Puts the lesson's headers that some code includes beside the learner's file. Grading does not
+/// need them there, so one that cannot be written is only a warning.
+pub(super) fn hand_out_headers(
+    prompt: &dyn Prompt,
+    lesson: &Lesson,
+    code: &Arc<SourceText>,
+) -> Result<()> {
+    for header in lesson.headers_of(code) {
+        let warning = match workbook::hand_out_header(lesson, &header) {
+            Ok(None) => continue,
+            Ok(Some(Kept(copy))) => {
+                let message =
+                    format!("{} differed from the lesson's, and is put back", header.name);
+                Diagnostic::warning(None, message)
+                    .note(format!("what it held is kept in {}", copy.display()))
+                    .help("answers use the lesson's own header, so write your code in your file")
+            }
+            Err(error) => Diagnostic::warning(None, format!("{error:#}")),
+        };
+        prompt.interpreter().show(Report::Diagnostic(warning))?;
+    }
+    Ok(())
 }
 
 fn show_starter(prompt: &dyn Prompt, task: &Task, rows: usize) -> Result<()> {

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::Study;
+use super::exercises::hand_out_headers;
 use crate::course::Prompt;
 use crate::course::lesson::Task;
 use crate::course::listing::{added_lines, marked_solution};
@@ -24,6 +25,7 @@ impl Study {
                 record.saw_solution.insert(task.id.clone());
             }
         });
+        hand_out_headers(prompt, &lesson, &task.solution)?;
         let legend = "The marked lines are not in the starter. Your own file is as you left it.";
         let code = |is_brief| vec![marked_solution(&task, is_brief), Report::Prose(legend.into())];
         let code = code(!fits(prompt, &[], &code(false)));

@@ -152,7 +152,7 @@ impl Study {
             prompt.show_blocks(vec![quiz.block()])?;
             place.waiting = Waiting::Choice(quiz);
         } else if place.player.lesson.steps[place.index].exercise.is_some() {
-            self.hand_out(prompt, spare_rows.unwrap_or(0).saturating_sub(ROWS_BELOW))?;
+            self.hand_out(prompt, spare_rows.unwrap_or(0))?;
         }
         self.advise(prompt)
     }
