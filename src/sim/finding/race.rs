@@ -45,6 +45,8 @@ pub enum Unordered {
         copy_site: Site,
         #[serde(skip)]
         missing: MissingWait,
+        #[serde(skip)]
+        interface: CopyInterface,
     },
     /// `race`: two streams, or two nodes of a graph, access one byte in no fixed order.
     StreamRace {
@@ -106,6 +108,19 @@ pub enum RaceCause {
     NoBarrierAfterWait,
 }
 
+/// How an asynchronous copy was started. Each way has a commit and a wait of its own.
+#[derive(Clone, Copy)]
+pub enum CopyInterface {
+    /// `cp.async` in inline PTX.
+    Ptx,
+    /// `__pipeline_memcpy_async`.
+    Primitives,
+    /// `cooperative_groups::memcpy_async`, which commits by itself.
+    Group,
+    /// `cuda::memcpy_async`.
+    Pipeline,
+}
+
 /// Why an asynchronous copy is still under way.
 #[derive(Clone, Copy)]
 pub enum MissingWait {
@@ -159,12 +174,13 @@ impl Mistake for Unordered {
                     .note("the same value is written each time, so the result does not change")
                     .help(help)
             }
-            Self::CopyUnderWay { access, array, index, copy_site, missing } => {
+            Self::CopyUnderWay { access, array, index, copy_site, missing, interface } => {
                 let (verb, element) = (access.past_tense(), array.element(*index));
                 let deed = format!("{verb} {element} before the copy into it had been waited for");
                 let copy = "this only starts the copy";
                 missing.explain(
                     scene,
+                    *interface,
                     scene.error(Kind::Race, &deed, "").at(scene.program, *copy_site, copy),
                 )
             }
@@ -237,17 +253,46 @@ fn between_threads(
     own.at(scene.program, other_site, format!("{other} {other_verb} it here"))
 }
 
+impl CopyInterface {
+    fn how_to_wait(self) -> &'static str {
+        match self {
+            Self::Ptx => "wait for the copy with `cp.async.wait_all`",
+            Self::Primitives => {
+                "wait for the copy with `__pipeline_commit()` and then `__pipeline_wait_prior(0)`"
+            }
+            Self::Group => "wait for the copy with `cooperative_groups::wait(group)`",
+            Self::Pipeline => {
+                "wait for the copy with the pipeline's `producer_commit()` and then its \
+                 `consumer_wait()`"
+            }
+        }
+    }
+
+    fn commit(self) -> &'static str {
+        match self {
+            Self::Ptx => "cp.async.commit_group",
+            Self::Primitives | Self::Group => "__pipeline_commit()",
+            Self::Pipeline => "producer_commit()",
+        }
+    }
+}
+
 impl MissingWait {
-    fn explain(self, scene: &Scene, mut diagnostic: Diagnostic) -> Diagnostic {
+    fn explain(
+        self,
+        scene: &Scene,
+        interface: CopyInterface,
+        mut diagnostic: Diagnostic,
+    ) -> Diagnostic {
         let program = scene.program;
         match self {
-            Self::Wait => diagnostic.help(
-                "commit the copy and wait for it, as with `__pipeline_wait_prior(0)`: \
-                 `__syncthreads()` does not wait for copies",
-            ),
+            Self::Wait => diagnostic.help(format!(
+                "{}: `__syncthreads()` does not wait for copies",
+                interface.how_to_wait()
+            )),
             Self::Commit { wait } => diagnostic
                 .at(program, wait, "this waits only for copies that have been committed")
-                .help("commit the copy before the wait, as with `__pipeline_commit()`"),
+                .help(format!("commit the copy before the wait, with `{}`", interface.commit())),
             Self::CommitCameLate { commit, wait } => {
                 let late = program.label(program.span(commit), "the copy is committed only here");
                 diagnostic.labels.splice(..0, late);
