@@ -18,14 +18,18 @@ pub fn register(library: &mut Library) {
         "save(model, file, optimizer?)",
         "Saves a model, or a map of tensors and models, as safetensors that PyTorch can load. \
          With the optimizer, training can go on later from exactly here. A file named `.npy` \
-         takes one tensor for NumPy, and `.npz` a map of them.",
+         takes one tensor for NumPy, and `.npz` a map of them.\n\n\
+         A plain name goes in your folder, which is `~/cuda-learn` unless `LEARN_FOLDER` or \
+         `LEARN_HOME` names another. For the working folder, start it with `./`. A path that is \
+         absolute, or starts with `../` or `~/`, is taken as it stands too.",
         "save(linear(3, 2), \"example.safetensors\")",
         save,
     );
     library.function(
         "load(file)",
         "Builds the model that `save` wrote. Any other safetensors file gives a map of tensors, \
-         as does NumPy's `.npz`; `.npy` gives one tensor.",
+         as does NumPy's `.npz`; `.npy` gives one tensor. A plain name is looked for in your \
+         folder, where `save` writes, and then in the working folder.",
         "save(linear(3, 2), \"again.safetensors\");  load(\"again.safetensors\")",
         |call| {
             let saved = read(call, 0)?;

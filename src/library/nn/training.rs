@@ -47,7 +47,7 @@ run done to a factor on the learning rate, which is called at each step. `clip`:
 - `validation`: examples to score after each epoch, or a share or count of the training ones to hold out. \
 `patience`: stop after so many epochs without a lower validation loss, and go back to the best.
 - `seconds` ends the run early, and `batches` each epoch. `after_epoch`: a function of the run so far.
-- `checkpoint`: a file saved after each epoch. `resume: true` goes on from it.
+- `checkpoint`: a file saved after each epoch, where `save` would put it. `resume: true` goes on from it.
 - `precision` of the factors of products: \"tf32\" (on a GPU that has it), \"f32\" or \"bf16\". Weights, \
 sums and the optimizer stay f32. `tf32: false` means \"f32\".
 - `fuse: false` runs each operation alone, and on a GPU `replay: false` launches kernels one by one. \

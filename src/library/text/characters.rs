@@ -14,7 +14,8 @@ pub fn register(library: &mut Library) {
     library
         .function(
             "read_text(path)",
-            "A text file as a string, whichever its encoding. Lines end in `\\n`.",
+            "A text file as a string, whichever its encoding. Lines end in `\\n`. A plain name is \
+             looked for in your folder, the working folder and then the open lesson's.",
             "book = read_text(\"book.txt\")",
             read_text,
         )

@@ -17,7 +17,8 @@ pub fn register(library: &mut Library) {
             "write_folder(name, files)",
             "Writes a folder of text files, from a map of their names and their texts, and gives its \
              path. It overwrites nothing: unless the folder `name` is new or already has these very \
-             files, they go in `name-2`, or the next that is free.",
+             files, they go in `name-2`, or the next that is free. A plain name goes in your folder, as \
+             with `save`.",
             r#"write_folder("notes", #{"today.txt": "Lesson 1", "code/a.cu": "// soon"})"#,
             write_folder,
         )
