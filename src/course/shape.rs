@@ -1,11 +1,13 @@
 //! The habits of a good lesson. Straying from one is a warning, not an error.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use unicode_width::UnicodeWidthStr;
 
 use super::finding::LessonFault;
-use super::lesson::{Lesson, Step};
+use super::lesson::{Lesson, Step, Task};
+use super::pages::ROWS_BELOW;
 use super::player::{Closing, Opening};
 use crate::report::{Diagnostic, Finding, Language, Report};
 
@@ -14,8 +16,9 @@ const FEWEST_EXERCISES: usize = 3;
 /// The learner acts at least once in this many steps.
 const LONGEST_WAIT: usize = 4;
 const COLUMNS: usize = 80;
-/// A screen of 24 rows, less the prompt's.
-const ROWS: usize = 23;
+const ROWS: usize = 24;
+/// An exercise has a line at least on its starter, and one on where its file is, each after a blank.
+const ROWS_FOR_FILE: usize = 4;
 /// Code is indented on the screen.
 const CODE_COLUMNS: usize = COLUMNS - 2;
 
@@ -68,23 +71,30 @@ fn check_step(step: &Step) -> Vec<LessonFault> {
     warnings
 }
 
-/// Whether a step fits the screen, leaving aside its output. A prediction pauses it, which makes
-/// two screens.
+/// Whether a step fits the screen with the advice and the prompt under it, leaving aside its
+/// output. A prediction pauses it, which makes two screens.
 pub fn check_height(
+    lesson: &Lesson,
     opening: &Opening,
     closing: &Closing,
     render: fn(&Report, usize) -> String,
 ) -> Option<Diagnostic> {
-    // A blank line follows each block.
+    // A blank line comes before each block.
     let rows = |block: &Report| render(block, COLUMNS).lines().count() + 1;
     let first: usize = opening.blocks.iter().map(rows).sum();
     let question = closing.question.as_ref().map_or(0, |quiz| rows(&quiz.block()));
     let second = closing.blocks.iter().map(rows).sum::<usize>() + question;
+    let has_headers = |task: &Rc<Task>| usize::from(!lesson.headers_of(&task.starter).is_empty());
+    let file = lesson.task(&opening.step.id).map_or(0, |task| ROWS_FOR_FILE + has_headers(task));
     let tallest = match &opening.prediction {
-        Some(quiz) => second.max(first + rows(&quiz.block())),
-        None => first + second,
-    } - 1;
-    (tallest > ROWS).then(|| LessonFault::TallStep { rows: tallest, limit: ROWS }.diagnostic())
+        Some(quiz) => (first + rows(&quiz.block())).max(second + file),
+        None if opening.step.code.is_empty() => first + second + file,
+        // It can pause around its code, so the whole need not leave a row for the advice.
+        None => first.max(second + file).max(first + second - 1),
+    };
+    // The first blank line may scroll away.
+    let (rows, limit) = (tallest - 1, ROWS - ROWS_BELOW);
+    (rows > limit).then(|| LessonFault::TallStep { rows, limit }.diagnostic())
 }
 
 #[cfg(test)]

@@ -136,7 +136,7 @@ fn play(
                     (scrutiny.check_picture)(figure, path)?;
                 }
             }
-            let overflow = shape::check_height(&opening, &closing, scrutiny.render);
+            let overflow = shape::check_height(lesson, &opening, &closing, scrutiny.render);
             anyhow::Ok((opening.step.check.len(), closing.false_claims, overflow))
         };
         let (outcome, is_cut) =

@@ -38,6 +38,19 @@ fn verify_passes_a_sound_lesson_and_warns_of_its_shape() {
 }
 
 #[test]
+fn a_step_must_leave_room_for_the_lines_under_it() {
+    let is_too_tall = |field: &str, lines: usize| {
+        let say = format!("{field}, say: {:?},", "- An item.\n".repeat(lines));
+        let home = home_with(&[(&format!("{field},"), &say), ("say: \"Some numbers.\",", "")]);
+        home.run(&["verify", "--quick", "mine"]).succeeds().stderr.contains("screen has room")
+    };
+    // Each has six rows more: its title, and its code and prediction or the lines on its file.
+    for field in ["title: \"Start\"", "title: \"A script\""] {
+        assert!(!is_too_tall(field, 16) && is_too_tall(field, 17), "{field}");
+    }
+}
+
+#[test]
 fn verify_catches_each_kind_of_fault() {
     verify_with("// TODO: double", "if (i < n) out[i] = a[i] * 2; //")
         .exits(1)
