@@ -1,16 +1,6 @@
 #include <cfloat>
 
-__device__ float warp_sum(float v) {
-    for (int gap = 16; gap > 0; gap /= 2)
-        v += __shfl_xor_sync(0xffffffff, v, gap);
-    return v;
-}
-
-__device__ float warp_max(float v) {
-    for (int gap = 16; gap > 0; gap /= 2)
-        v = fmaxf(v, __shfl_xor_sync(0xffffffff, v, gap));
-    return v;
-}
+#include "warps.cuh"  // the helpers that your file came with
 
 __global__ void softmax_online(const float* x, float* y, int rows,
                                int columns) {

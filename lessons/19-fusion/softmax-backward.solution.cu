@@ -1,8 +1,4 @@
-__device__ float warp_sum(float v) {
-    for (int gap = 16; gap > 0; gap /= 2)
-        v += __shfl_xor_sync(0xffffffff, v, gap);
-    return v;
-}
+#include "warps.cuh"  // the helpers that your file came with
 
 __global__ void softmax_backward(const float* y, const float* dy, float* dx,
                                  int rows, int columns) {

@@ -1,21 +1,4 @@
-constexpr int TILE = 64;  // rows in a tile, and threads in a block
-
-template <int WIDTH>
-__device__ float dot(const float* a, const float* b) {
-    float sum = 0.0f;
-    for (int c = 0; c < WIDTH; c++) sum += a[c] * b[c];
-    return sum;
-}
-
-// Copies TILE rows, from row `start` on. Those past the end are zeros.
-template <int WIDTH>
-__device__ void load_tile(float (*tile)[WIDTH], const float* rows, int start,
-                          int tokens) {
-    for (int i = threadIdx.x; i < TILE * WIDTH; i += TILE) {
-        int y = i / WIDTH, c = i % WIDTH;
-        tile[y][c] = start + y < tokens ? rows[start * WIDTH + i] : 0.0f;
-    }
-}
+#include "tiles.cuh"  // the helpers that your file came with
 
 template <int WIDTH>
 __global__ void flash_forward(const float* q, const float* k, const float* v,

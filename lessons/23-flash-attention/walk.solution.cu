@@ -1,9 +1,4 @@
-template <int WIDTH>
-__device__ float dot(const float* a, const float* b) {
-    float sum = 0.0f;
-    for (int c = 0; c < WIDTH; c++) sum += a[c] * b[c];
-    return sum;
-}
+#include "dot.cuh"  // the helpers that your file came with
 
 template <int WIDTH>
 __global__ void walk(const float* q, const float* k, const float* v,

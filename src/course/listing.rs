@@ -8,7 +8,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::definitions::{Definition, definitions};
-use super::lesson::Task;
+use super::lesson::{Lesson, Task};
 use super::words_in;
 use crate::report::Report;
 
@@ -91,16 +91,20 @@ pub fn added_lines(old: &str, new: &str) -> Vec<usize> {
 
 /// As much of the starter as fits in `rows`, or `None` if not even what the task needs does. That
 /// is each `TODO`, and the signature of all that is to be changed or that the solution calls.
-pub fn starter_piece(task: &Task, rows: usize) -> Option<String> {
+pub fn starter_piece(lesson: &Lesson, task: &Task, rows: usize) -> Option<String> {
     let (starter, solution) =
         (Outline::of(&task.starter.text, task), Outline::of(&task.solution.text, task));
+    // The solution may take from a header what the starter spells out.
+    let headers = lesson.headers_of(&task.solution);
+    let headers = Vec::from_iter(headers.iter().map(|header| Outline::of(&header.text, task)));
+    let is_given = |part: &Part| headers.iter().chain([&solution]).any(|file| part.is_in(file));
     let lines = &starter.lines;
     let mut marks = BTreeSet::new();
     for at in (0..lines.len()).filter(|&at| lines[at].contains("TODO")) {
         marks.extend(at..=at + lines[at + 1..].iter().take_while(|line| is_comment(line)).count());
     }
     let (open, given): (Vec<&Part>, Vec<&Part>) = starter.parts.iter().partition(|part| {
-        !part.is_in(&solution) || marks.range(part.head.start..part.body.end).next().is_some()
+        !is_given(part) || marks.range(part.head.start..part.body.end).next().is_some()
     });
     let added = added_lines(&task.starter.text, &task.solution.text);
     let called: BTreeSet<&str> =
@@ -161,22 +165,35 @@ mod tests {
     fn a_piece_of_a_starter_has_the_signatures_that_the_task_needs() -> Result<()> {
         let lesson = Catalog::of(Folder::built_in()).find("cuda-basics")?;
         let task = lesson.find_task("host-code")?;
-        let piece = starter_piece(task, 6).unwrap();
+        let piece = starter_piece(&lesson, task, 6).unwrap();
         for wanted in ["__global__ void add(const float* a,", "void add_on_gpu(", "TODO", GAP] {
             assert!(piece.contains(wanted), "{piece}");
         }
         assert!(!piece.contains("main"), "{piece}");
-        assert_eq!(starter_piece(task, 2), None);
+        assert_eq!(starter_piece(&lesson, task, 2), None);
+        Ok(())
+    }
+
+    #[test]
+    fn a_helper_that_the_solution_includes_is_shown_only_if_it_is_called() -> Result<()> {
+        let lesson = Catalog::of(Folder::built_in()).find("fusion")?;
+        let piece = starter_piece(&lesson, lesson.find_task("layer-norm")?, 8).unwrap();
+        assert!(
+            piece.contains("float block_sum(") && !piece.contains("float warp_sum("),
+            "{piece}"
+        );
         Ok(())
     }
 
     #[test]
     fn no_piece_of_any_starter_is_too_long_or_cuts_a_signature() {
-        for task in Catalog::of(Folder::built_in()).lessons.iter().flat_map(|lesson| &lesson.tasks)
+        let lessons = Catalog::of(Folder::built_in()).lessons;
+        for (lesson, task) in
+            lessons.iter().flat_map(|it| it.tasks.iter().map(move |task| (it, task)))
         {
             let starter = Outline::of(&task.starter.text, task);
             for rows in [3, 6, 10] {
-                let Some(piece) = starter_piece(task, rows) else { continue };
+                let Some(piece) = starter_piece(lesson, task, rows) else { continue };
                 assert!(piece.lines().count() <= rows, "{piece}");
                 for head in starter.parts.iter().map(|part| &starter.lines[part.head.clone()]) {
                     let is_begun = head[0].contains('(') && piece.contains(head[0]);

@@ -48,7 +48,7 @@ impl Study {
         if !is_solved && workbook::is_untouched(&lesson, &task) {
             // A blank line comes before the starter, and one after it.
             let around = 2 + rows_of(prompt, &place) + ROWS_BELOW;
-            show_starter(prompt, &task, spare.saturating_sub(around))?;
+            show_starter(prompt, &lesson, &task, spare.saturating_sub(around))?;
         }
         match workbook::hand_out(&lesson, &task) {
             Ok(_) => {
@@ -189,12 +189,12 @@ pub(super) fn hand_out_headers(
     Ok(())
 }
 
-fn show_starter(prompt: &dyn Prompt, task: &Task, rows: usize) -> Result<()> {
+fn show_starter(prompt: &dyn Prompt, lesson: &Lesson, task: &Task, rows: usize) -> Result<()> {
     if task.starter.text.trim_end().lines().count() <= rows {
         return prompt.show_blocks(vec![task.listing(&task.starter.text)]);
     }
     // One of the rows goes to the note.
-    let Some(piece) = listing::starter_piece(task, rows.saturating_sub(1)) else {
+    let Some(piece) = listing::starter_piece(lesson, task, rows.saturating_sub(1)) else {
         return prompt.show_blocks(vec![Report::Note("Press Enter to see the starter.".into())]);
     };
     prompt.show_blocks(vec![task.listing(&piece)])?;
