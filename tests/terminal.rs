@@ -163,6 +163,20 @@ fn a_lesson_waits_wherever_its_output_fills_the_screen() {
 }
 
 #[test]
+fn the_farewell_waits_if_it_would_push_the_last_step_off_the_screen() {
+    let step = r#"(id: "a", title: "Last", say: "- One\n- Two\n- Three\n- Four")"#;
+    for (rows, waits) in [(8, true), (24, false)] {
+        let home = Home::new();
+        let lesson = format!(r#"(version: 1, number: 90, id: "one", title: "T", steps: [{step}])"#);
+        home.write("mine/lesson.ron", lesson);
+        let mut terminal = with_own_lessons(&home, rows);
+        terminal.press(":lesson one\r");
+        let screens = terminal.read_while(|screen| !screen.contains("the end of lesson"));
+        assert_eq!(screens.len(), 1 + usize::from(waits), "{screens:?}");
+    }
+}
+
+#[test]
 fn explain_gives_its_table_and_then_its_kernels_a_screen_at_a_time() {
     let home = Home::new();
     home.run(&["new-lesson", "mine"]).succeeds();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::screens::{Forgiving, Holding};
 use super::{Place, Study, Waiting, softened};
 use crate::course::lesson::Step;
-use crate::course::pages::{Pages, ROWS_BELOW, fits};
+use crate::course::pages::{Pages, ROWS_BELOW, fits, rows_of};
 use crate::course::player::{Closing, Opening, Player, has_commands};
 use crate::course::quiz::Quiz;
 use crate::course::{Prompt, is_fatal};
@@ -153,6 +153,13 @@ impl Study {
             place.waiting = Waiting::Choice(quiz);
         } else if place.player.lesson.steps[place.index].exercise.is_some() {
             self.hand_out(prompt, spare_rows.unwrap_or(0))?;
+        } else if place.index + 1 == place.player.lesson.steps.len() {
+            let lesson = place.player.lesson.clone();
+            // The farewell's length depends on the learner's progress, so no lesson can plan for it.
+            let farewell = rows_of(prompt, &Report::Prose(self.farewell(&lesson)));
+            if spare_rows.unwrap_or(0) < farewell + ROWS_BELOW {
+                return prompt.interpreter().show(Report::Note("Press Enter to finish.".into()));
+            }
         }
         self.advise(prompt)
     }
