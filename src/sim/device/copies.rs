@@ -14,7 +14,7 @@ use super::lanes::{Lanes, Mask, WARP, each, first, groups};
 use super::races::Use;
 use crate::report::Kind;
 use crate::sim::bytecode::{Operand, address};
-use crate::sim::finding::{BadInstruction, CopyInterface, MissingWait, Unordered};
+use crate::sim::finding::{BadInstruction, MissingWait, Unordered};
 use crate::sim::memory::{SET, WIDEST};
 use crate::sim::program::Site;
 
@@ -29,7 +29,6 @@ struct Transfer {
     to: Lanes,
     bytes: usize,
     site: Site,
-    interface: CopyInterface,
     /// How many groups each lane had committed before.
     groups: [u32; WARP],
     /// What a thread that came upon it now would have left undone.
@@ -91,25 +90,11 @@ impl Executor<'_, '_> {
             has_changed
         })?;
         let (groups, missing) = (self.queue().committed, MissingWait::Wait);
-        let (site, interface) = (self.site, self.copy_interface());
-        let copy = Transfer { lanes, to: to.addresses, bytes, site, interface, groups, missing };
+        let copy = Transfer { lanes, to: to.addresses, bytes, site: self.site, groups, missing };
         self.mark_under_way(&copy, true);
         self.queue().copies.push(copy);
         self.block.extras.is_watching = true;
         Ok(())
-    }
-
-    /// Tells by the built-in function that the learner's code has called, if there is one.
-    fn copy_interface(&self) -> CopyInterface {
-        let calls = self.path.frames().map(|(frame, pc)| (frame.routine, pc as usize));
-        let built_in = calls.take_while(|(routine, pc)| routine.layout.sites[*pc] == Site::NONE);
-        match built_in.last().map(|(routine, _)| routine.function.name.as_str()) {
-            None => CopyInterface::Ptx,
-            Some("__pipeline_memcpy_async") => CopyInterface::Primitives,
-            // The two called `memcpy_async` differ in their template arguments.
-            Some(name) if name.contains("pipeline<") => CopyInterface::Pipeline,
-            Some(_) => CopyInterface::Group,
-        }
     }
 
     fn mark_under_way(&mut self, copy: &Transfer, is_under_way: bool) {
@@ -219,7 +204,7 @@ impl Executor<'_, '_> {
                     && self.shared_variable(to) == variable
             })
         });
-        let Some(&Transfer { site: copy_site, missing, interface, .. }) = found else { return };
+        let Some(&Transfer { site: copy_site, missing, .. }) = found else { return };
         let sites = (self.site.min(copy_site), self.site.max(copy_site));
         self.report(
             Key { sites, ..Key::error(Kind::Race, self.site) },
@@ -228,8 +213,7 @@ impl Executor<'_, '_> {
             |this, _| {
                 let array = this.subject(address, size, this.site);
                 let index = array.index(address::offset(address));
-                let access = usage.kind();
-                Unordered::CopyUnderWay { access, array, index, copy_site, missing, interface }
+                Unordered::CopyUnderWay { access: usage.kind(), array, index, copy_site, missing }
             },
         );
     }

@@ -27,7 +27,7 @@ pub use copy::{BadCopy, CopyEnd};
 pub use free::BadFree;
 pub use instruction::BadInstruction;
 pub use launch::BadLaunch;
-pub use race::{CopyInterface, MissingWait, RaceCause, StreamRaceCause, Unordered};
+pub use race::{MissingWait, RaceCause, StreamRaceCause, Unordered};
 pub use run::Stopped;
 pub use runtime::Misuse;
 pub use subject::Subject;

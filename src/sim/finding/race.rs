@@ -45,8 +45,6 @@ pub enum Unordered {
         copy_site: Site,
         #[serde(skip)]
         missing: MissingWait,
-        #[serde(skip)]
-        interface: CopyInterface,
     },
     /// `race`: two streams, or two nodes of a graph, access one byte in no fixed order.
     StreamRace {
@@ -110,7 +108,7 @@ pub enum RaceCause {
 
 /// How an asynchronous copy was started. Each way has a commit and a wait of its own.
 #[derive(Clone, Copy)]
-pub enum CopyInterface {
+enum CopyInterface {
     /// `cp.async` in inline PTX.
     Ptx,
     /// `__pipeline_memcpy_async`.
@@ -174,13 +172,13 @@ impl Mistake for Unordered {
                     .note("the same value is written each time, so the result does not change")
                     .help(help)
             }
-            Self::CopyUnderWay { access, array, index, copy_site, missing, interface } => {
+            Self::CopyUnderWay { access, array, index, copy_site, missing } => {
                 let (verb, element) = (access.past_tense(), array.element(*index));
                 let deed = format!("{verb} {element} before the copy into it had been waited for");
                 let copy = "this only starts the copy";
                 missing.explain(
                     scene,
-                    *interface,
+                    CopyInterface::of(scene.program.text(scene.program.span(*copy_site))),
                     scene.error(Kind::Race, &deed, "").at(scene.program, *copy_site, copy),
                 )
             }
@@ -254,6 +252,17 @@ fn between_threads(
 }
 
 impl CopyInterface {
+    /// By the code that starts the copy, since all four come down to one instruction. A macro
+    /// counts as PTX, whose wait covers any copy of the thread's.
+    fn of(code: &str) -> Self {
+        match code.split(['(', '<']).next().unwrap_or_default().trim() {
+            "__pipeline_memcpy_async" => Self::Primitives,
+            "cuda::memcpy_async" => Self::Pipeline,
+            called if called.rsplit("::").next() == Some("memcpy_async") => Self::Group,
+            _ => Self::Ptx,
+        }
+    }
+
     fn how_to_wait(self) -> &'static str {
         match self {
             Self::Ptx => "wait for the copy with `cp.async.wait_all`",
