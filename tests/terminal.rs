@@ -158,6 +158,8 @@ fn a_lesson_waits_wherever_its_output_fills_the_screen() {
     // Each of these fits the screen, but not under the step's opening.
     assert_eq!(pauses(20, "for i in 0..12 { print(i) }"), ["for the rest of the step"]);
     assert_eq!(pauses(20, "for i in 0..4 { print(i) };  plot([1, 2], `a.png`);"), ["for the plot"]);
+    let table = "table([`n`], [[1],[2],[3],[4],[5],[6],[7],[8],[9],[10]])";
+    assert_eq!(pauses(20, table), ["for the table"]);
     let listing = pauses(24, "x = randn(64, 64)\n:explain (x - x.mean(1, keepdim=true)).sum(1)");
     assert!(listing.iter().any(|advice| advice == "for more of the output"), "{listing:?}");
 }
@@ -171,8 +173,9 @@ fn the_farewell_waits_if_it_would_push_the_last_step_off_the_screen() {
         home.write("mine/lesson.ron", lesson);
         let mut terminal = with_own_lessons(&home, rows);
         terminal.press(":lesson one\r");
-        let screens = terminal.read_while(|screen| !screen.contains("the end of lesson"));
+        let screens = terminal.read_while(|screen| screen.contains("Press Enter to finish"));
         assert_eq!(screens.len(), 1 + usize::from(waits), "{screens:?}");
+        assert!(screens[screens.len() - 1].contains("That"), "{screens:?}");
     }
 }
 

@@ -10,6 +10,8 @@ use crate::report::{Report, Table};
 
 /// Under a page are a line on what to type, and the prompt.
 pub const ROWS_BELOW: usize = 2;
+/// An exercise has a line at least on its starter, and one on where its file is, each after a blank.
+pub const ROWS_FOR_FILE: usize = 4;
 
 /// Whether some output, and blocks with a blank line before each, make no more than a page.
 pub fn fits(prompt: &dyn Prompt, output: &[Report], blocks: &[Report]) -> bool {

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::finding::LessonFault;
 use super::lesson::{Lesson, Step, Task};
-use super::pages::ROWS_BELOW;
+use super::pages::{ROWS_BELOW, ROWS_FOR_FILE};
 use super::player::{Closing, Opening};
 use crate::report::{Diagnostic, Finding, Language, Report};
 
@@ -17,8 +17,6 @@ const FEWEST_EXERCISES: usize = 3;
 const LONGEST_WAIT: usize = 4;
 const COLUMNS: usize = 80;
 const ROWS: usize = 24;
-/// An exercise has a line at least on its starter, and one on where its file is, each after a blank.
-const ROWS_FOR_FILE: usize = 4;
 /// Code is indented on the screen.
 const CODE_COLUMNS: usize = COLUMNS - 2;
 

@@ -26,8 +26,8 @@ impl Sink for Forgiving {
 /// A listing of more lines than this may not fit under its step.
 const SHORT_LISTING: usize = 8;
 
-/// Holds back a chart, or long listings with their table, until more output comes. If none does,
-/// the step can tell whether they fit on the screen.
+/// Holds back a chart, a table, or long listings with their table, until more output comes. If none
+/// does, the step can tell whether they fit on the screen.
 pub struct Holding {
     screen: Forgiving,
     held: RefCell<Vec<Report>>,
@@ -53,7 +53,7 @@ impl Sink for Holding {
         if !(follows_listing && matches!(report, Report::Code(..) | Report::Table(_))) {
             self.release()?;
             match &report {
-                Report::Figure(Figure::Chart(_), _) => {}
+                Report::Figure(Figure::Chart(_), _) | Report::Table(_) => {}
                 Report::Code(_, text) if text.lines().count() > SHORT_LISTING => {}
                 _ => return self.screen.show(report),
             }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::screens::{Forgiving, Holding};
 use super::{Place, Study, Waiting, softened};
 use crate::course::lesson::Step;
-use crate::course::pages::{Pages, ROWS_BELOW, fits, rows_of};
+use crate::course::pages::{Pages, ROWS_BELOW, ROWS_FOR_FILE, fits, rows_of};
 use crate::course::player::{Closing, Opening, Player, has_commands};
 use crate::course::quiz::Quiz;
 use crate::course::{Prompt, is_fatal};
@@ -123,6 +123,7 @@ impl Study {
         unread.extend(rest.blocks.iter().cloned().chain(rest.question.as_ref().map(Quiz::block)));
         let next = match rest.held.next() {
             Some(Report::Figure(..)) => Some("the plot"),
+            Some(Report::Table(_)) => Some("the table"),
             Some(_) => Some("more of the output"),
             None => (has_more && !output.is_empty() && !fits(prompt, output, &unread))
                 .then_some("the rest of the step"),
@@ -219,5 +220,6 @@ fn rows_to_come(step: &Step) -> usize {
         || has_commands(&step.code);
     let output = if is_tall { 12 } else { 3 };
     let question = step.ask.as_ref().map_or(0, |ask| ask.wrong.len() + 5);
-    output + step.then.lines().count() + ROWS_BELOW + question
+    let file = if step.exercise.is_some() { ROWS_FOR_FILE } else { 0 };
+    output + step.then.lines().count() + ROWS_BELOW + question + file
 }
