@@ -1,4 +1,3 @@
-// A sum over a block, made of its warps' sums.
 #pragma once
 #include "warps.cuh"
 

@@ -1,4 +1,3 @@
-// Tiles of a head's rows, in shared memory.
 #pragma once
 #include "dot.cuh"
 
