@@ -249,6 +249,30 @@ fn watch_takes_keys_and_a_long_solution_waits_for_enter() {
 }
 
 #[test]
+fn a_check_shows_no_more_findings_than_the_screen_holds() {
+    let home = Home::new();
+    home.write(
+        "mine/lesson.ron",
+        r#"(version: 1, number: 90, id: "one", title: "One", steps: [(id: "x", title: "X", exercise:
+            (cases: [""], inputs: "a = zeros(1)", run: "k<<<1, 2>>>(a)", compare: ["a"]))])"#,
+    );
+    home.write("mine/x.solution.cu", "__global__ void k(float* a) {}");
+    home.write("mine/x.cu", "__global__ void k(float* a) {\na[0] = threadIdx.x;\na[1] = 0;\n}");
+    for (rows, has_room) in [(12, false), (40, true)] {
+        let mut terminal = with_own_lessons(&home, rows);
+        terminal.press(":lesson one\r");
+        terminal.press(":check\r");
+        let shown = terminal.press("\x04");
+        assert_eq!(
+            shown.contains("[race]") && shown.contains("[out-of-bounds]"),
+            has_room,
+            "{shown}"
+        );
+        assert_eq!(shown.contains("no room for 1 more finding"), !has_room, "{shown}");
+    }
+}
+
+#[test]
 fn a_mistake_taller_than_the_screen_ends_with_its_first_line() {
     let home = Home::new();
     home.run(&["new-lesson", "mine/first"]).succeeds();

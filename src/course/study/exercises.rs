@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail};
 
 use super::{NO_LESSON, Study, Waiting};
 use crate::course::lesson::{Lesson, Task};
-use crate::course::pages::{ROWS_BELOW, rows_of};
+use crate::course::pages::{ROWS_BELOW, fits, rows_of};
 use crate::course::{Prompt, check, listing, workbook};
 use crate::library::kernels;
+use crate::report::words::counted;
 use crate::report::{Diagnostic, Diagnostics, Report, SourceText};
 use crate::system::files::{self, Kept};
 
@@ -120,7 +121,7 @@ impl Study {
                 checked.diagnostics[0].notes.push(advice.to_owned());
             }
             checked.reports.into_iter().try_for_each(|line| interpreter.show(line))?;
-            bail!(Diagnostics(checked.diagnostics));
+            bail!(Diagnostics(those_that_fit(prompt, checked.diagnostics)));
         }
         self.store.change_lesson(&lesson.id, |record| _ = record.solved.insert(task.id.clone()));
         // An answer that has passed is worth a copy when the next takes its place.
@@ -187,6 +188,18 @@ pub(super) fn hand_out_headers(
         prompt.interpreter().show(Report::Diagnostic(warning))?;
     }
     Ok(())
+}
+
+/// Later findings must not push the main one off the screen, so they wait for the next check.
+fn those_that_fit(prompt: &dyn Prompt, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let reports = Vec::from_iter(found.iter().cloned().map(Report::Diagnostic));
+    let kept = (2..=found.len()).rev().find(|&count| fits(prompt, &[], &reports[..count]));
+    let left_out = found.split_off(kept.unwrap_or(1)).len();
+    if let Some(last) = found.last_mut().filter(|_| left_out > 0) {
+        last.notes
+            .push(format!("the screen has no room for {}", counted(left_out, "more finding")));
+    }
+    found
 }
 
 fn show_starter(prompt: &dyn Prompt, lesson: &Lesson, task: &Task, rows: usize) -> Result<()> {
