@@ -180,7 +180,8 @@ impl Accelerator {
         Ok(kernel)
     }
 
-    pub(super) fn engine_kernel(&self, file: &'static str, name: &'static str) -> Result<KernelId> {
+    /// `name` of `kernels/engine/{file}.cu`.
+    pub fn engine_kernel(&self, file: &'static str, name: &'static str) -> Result<KernelId> {
         if let Some(&known) = self.kernels.engine.borrow().get(&(file, name)) {
             return Ok(known);
         }

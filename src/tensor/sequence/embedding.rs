@@ -20,6 +20,8 @@ const FEW_PLACES: usize = if cfg!(test) { 64 } else { 2048 };
 /// The places that a warp of `sorted_sum.cu` takes, and the most columns.
 const SPAN: usize = 8;
 const WIDEST_STRIPE: usize = 384;
+/// Rows up to this wide are added by single threads.
+const NARROW: usize = 16;
 
 /// Which rows of a table a training step updates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,14 +193,19 @@ impl Places<'_> {
         for_each_place("fill_buckets", &[unsorted, buckets, turns])?;
         for_each_place("sort_buckets", &[sorted, ranks, &owners, unsorted, buckets])?;
 
-        let stripes = width.div_ceil(WIDEST_STRIPE);
-        let stripe = [("STRIPE", width.div_ceil(stripes).next_multiple_of(64))];
-        let add = gpu.engine_variant(file, "add_buckets", &stripe)?;
-        let grid = [places.div_ceil(4 * SPAN) as u32, stripes as u32, 1];
+        let (add, shape) = if width <= NARROW {
+            let shape = LaunchShape::covering(places * width.div_ceil(4), 128);
+            (gpu.engine_kernel(file, "add_narrow_buckets")?, shape)
+        } else {
+            let stripes = width.div_ceil(WIDEST_STRIPE);
+            let stripe = [("STRIPE", width.div_ceil(stripes).next_multiple_of(64))];
+            let grid = [places.div_ceil(4 * SPAN) as u32, stripes as u32, 1];
+            (gpu.engine_variant(file, "add_buckets", &stripe)?, LaunchShape::new(grid, [32, 4, 1]))
+        };
         for (to, values) in [(Some(&parts), grads), (None, &parts)] {
             let args: Args =
                 &[sums, &to, values, sorted, ranks, buckets, ids, &owners.is_some(), &rows, &width];
-            gpu.launch_kernel(add, LaunchShape::new(grid, [32, 4, 1]), args)?;
+            gpu.launch_kernel(add, shape, args)?;
         }
         Ok(())
     }

@@ -263,7 +263,7 @@ fn every_row_update_gives_the_same_gradient() -> Result<()> {
 
 /// Whole numbers add up exactly in any order. The first count is too small to be sorted.
 fn a_common_word_gets_all_of_its_gradients() -> Result<()> {
-    for (places, width) in [(60, 3), (150, 130)] {
+    for (places, width) in [(60, 3), (150, 1), (150, 6), (150, 130)] {
         let ids = Tensor::rand(&[places])?.powf(4.0)?.affine(9.0, 0.0)?.cast(DType::I64)?;
         let slopes = Tensor::randint(-9, 9, &[places, width])?.float()?;
         let gradient = |update| {
