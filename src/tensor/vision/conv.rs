@@ -146,7 +146,7 @@ impl Convolution {
         Ok(y.clone())
     }
 
-    fn weight_gradient(&self, dy: &Tensor) -> Result<Tensor> {
+    pub(super) fn weight_gradient(&self, dy: &Tensor) -> Result<Tensor> {
         let flat = match Device::current() {
             Device::Cpu if winograd::can_take(self) => winograd::weight_gradient(self, dy),
             Device::Cpu => direct::weight_gradient(self, dy),

@@ -15,9 +15,10 @@ use crate::tensor::{DType, Device, Tensor, fusion, precision};
 /// With fewer multiplications, channels or strips than this, the engine's own kernels do as well.
 const WORTH_IT: usize = if cfg!(test) { 1 << 14 } else { 1 << 30 };
 const FEWEST_CHANNELS: usize = if cfg!(test) { 8 } else { 32 };
-const FEWEST_STRIPS: usize = if cfg!(test) { 8 } else { 128 };
-/// All strips are made at once.
-const MOST_VALUES: usize = 1 << 28;
+const FEWEST_STRIPS: usize = if cfg!(test) { 8 } else { 256 };
+/// All strips are made at once, and so is a set of filters for each product of a stack.
+const MOST_IN_STRIPS: usize = 1 << 28;
+const MOST_IN_FILTERS: usize = 1 << 25;
 
 /// Whether this is the quickest way without cuDNN.
 pub fn pays(window: Window, filters: usize) -> bool {
@@ -32,7 +33,8 @@ pub fn pays(window: Window, filters: usize) -> bool {
         && images * down.out_size >= FEWEST_STRIPS
         && (images * window.places()).saturating_mul(filters * window.values()) >= WORTH_IT
         && across.padding < across.kernel
-        && pixels.saturating_mul(down.kernel * channels.max(filters)) <= MOST_VALUES
+        && pixels.saturating_mul(down.kernel * channels.max(filters)) <= MOST_IN_STRIPS
+        && (across.size + across.kernel) * filters * window.values() <= MOST_IN_FILTERS
 }
 
 /// Before Hopper, the engine's kernels use the same TF32 instruction as cuBLAS's.
@@ -45,6 +47,8 @@ pub fn pays_in_tf32() -> bool {
 pub fn run(of: &Convolution, which: Derivative, dy: Option<&Tensor>) -> Result<Tensor> {
     let Convolution { window, filters, x, weight } = of;
     let result = match (which, dy) {
+        // Hopper's quickest instruction takes TF32 only with the depth along rows.
+        (Derivative::Weight, Some(dy)) if dy.dtype == DType::F32 => of.weight_gradient(dy)?,
         (Derivative::Weight, Some(dy)) => weight_gradient(of, dy)?,
         (Derivative::Input, Some(dy)) => input_gradient(of, dy)?,
         _ => {
@@ -58,8 +62,10 @@ pub fn run(of: &Convolution, which: Derivative, dy: Option<&Tensor>) -> Result<T
 fn convolve(pictures: &Tensor, window: Window, filters: &Tensor) -> Result<Tensor> {
     let count = filters.shape()[0];
     let out = Tensor::empty_as(&window.output_shape(count), pictures.dtype)?;
-    let each = filters.t()?.expand(&[window.across.out_size, window.values(), count])?;
-    stacked(&out)?.write_product(&windows(pictures, window)?, &each, false)?;
+    let each = filters.expand(&[window.across.out_size, count, window.values()])?;
+    // In TF32, cuBLAS has only its older kernels for a stack that shares a factor.
+    let each = if each.dtype == DType::F32 { fusion::fused(|| each.contiguous())? } else { each };
+    stacked(&out)?.write_product(&windows(pictures, window)?, &each.t()?, false)?;
     Ok(out)
 }
 
