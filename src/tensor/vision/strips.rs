@@ -16,9 +16,9 @@ use crate::tensor::{DType, Device, Tensor, fusion, precision};
 const WORTH_IT: usize = if cfg!(test) { 1 << 14 } else { 1 << 30 };
 const FEWEST_CHANNELS: usize = if cfg!(test) { 8 } else { 32 };
 const FEWEST_STRIPS: usize = if cfg!(test) { 8 } else { 256 };
-/// All strips are made at once, and so is a set of filters for each product of a stack.
+/// All strips are made at once, and so are all parts of the weight's gradient.
 const MOST_IN_STRIPS: usize = 1 << 28;
-const MOST_IN_FILTERS: usize = 1 << 25;
+const MOST_IN_PARTS: usize = 1 << 25;
 
 /// Whether this is the quickest way without cuDNN.
 pub fn pays(window: Window, filters: usize) -> bool {
@@ -34,7 +34,7 @@ pub fn pays(window: Window, filters: usize) -> bool {
         && (images * window.places()).saturating_mul(filters * window.values()) >= WORTH_IT
         && across.padding < across.kernel
         && pixels.saturating_mul(down.kernel * channels.max(filters)) <= MOST_IN_STRIPS
-        && (across.size + across.kernel) * filters * window.values() <= MOST_IN_FILTERS
+        && (across.size + across.kernel) * filters * window.values() <= MOST_IN_PARTS
 }
 
 /// Before Hopper, the engine's kernels use the same TF32 instruction as cuBLAS's.
@@ -63,8 +63,6 @@ fn convolve(pictures: &Tensor, window: Window, filters: &Tensor) -> Result<Tenso
     let count = filters.shape()[0];
     let out = Tensor::empty_as(&window.output_shape(count), pictures.dtype)?;
     let each = filters.expand(&[window.across.out_size, count, window.values()])?;
-    // In TF32, cuBLAS has only its older kernels for a stack that shares a factor.
-    let each = if each.dtype == DType::F32 { fusion::fused(|| each.contiguous())? } else { each };
     stacked(&out)?.write_product(&windows(pictures, window)?, &each.t()?, false)?;
     Ok(out)
 }
