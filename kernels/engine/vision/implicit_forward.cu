@@ -1,5 +1,5 @@
 // Convolution, bias and ReLU as one matrix product on tensor cores ("implicit GEMM").
-// For real cards only: the simulator, older cards and exact arithmetic use expand.cu instead.
+// Cards before Ampere and exact arithmetic use expand.cu instead.
 #include "implicit.cuh"
 
 // y[pixel][filter] = sum over the window of expanded x[pixel][.] * weight[filter][.]

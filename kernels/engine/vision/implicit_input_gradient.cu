@@ -1,5 +1,5 @@
 // The gradient of a convolution's input, on tensor cores.
-// For real cards only: the simulator, older cards and exact arithmetic use expand.cu instead.
+// Cards before Ampere and exact arithmetic use expand.cu instead.
 #include "implicit.cuh"
 
 // The weights [filter][tap][channel], seen as a matrix [tap and filter][channel].

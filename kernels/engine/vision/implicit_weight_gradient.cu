@@ -1,5 +1,5 @@
 // The gradient of a convolution's weights, on tensor cores.
-// For real cards only: the simulator, older cards and exact arithmetic use expand.cu instead.
+// Cards before Ampere and exact arithmetic use expand.cu instead.
 #include "implicit.cuh"
 
 // dw[filter][.] = sum over all pixels of dy[pixel][filter] * expanded x[pixel][.]

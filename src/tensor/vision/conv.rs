@@ -28,7 +28,7 @@ pub struct Convolution {
     pub weight: Tensor,
 }
 
-/// Who does the arithmetic.
+/// Who does the arithmetic. Each gives `f32`.
 enum Way {
     Library(Plan),
     Strips,
@@ -41,14 +41,28 @@ impl Way {
         if strips::pays(window, filters) { Self::Strips } else { Self::Own }
     }
 
-    /// The output, or a gradient given the output's, as `f32`.
-    fn run(&self, of: &Convolution, which: Derivative, dy: Option<&Tensor>) -> Result<Tensor> {
-        match (self, which, dy) {
-            (Self::Library(plan), ..) => plan.run(of, which, dy),
-            (Self::Strips, ..) => strips::run(of, which, dy),
-            (Self::Own, Derivative::Weight, Some(dy)) => of.weight_gradient(dy),
-            (Self::Own, Derivative::Input, Some(dy)) => of.input_gradient(dy),
-            (Self::Own, ..) => of.forward(None, false),
+    fn output(&self, of: &Convolution, bias: Option<&Tensor>, relu: bool) -> Result<Tensor> {
+        match self {
+            Self::Library(plan) => plan.run(of, Derivative::None, None)?.shifted(bias, relu),
+            Self::Strips => strips::output(of)?.shifted(bias, relu),
+            Self::Own => of.forward(bias, relu),
+        }
+    }
+
+    fn weight_gradient(&self, of: &Convolution, dy: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Library(plan) => plan.run(of, Derivative::Weight, Some(dy)),
+            // In TF32 the engine's kernel is the quicker.
+            Self::Strips if dy.dtype == DType::BF16 => strips::weight_gradient(of, dy),
+            Self::Strips | Self::Own => of.weight_gradient(dy),
+        }
+    }
+
+    fn input_gradient(&self, of: &Convolution, dy: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Library(plan) => plan.run(of, Derivative::Input, Some(dy)),
+            Self::Strips => strips::input_gradient(of, dy),
+            Self::Own => of.input_gradient(dy),
         }
     }
 }
@@ -83,7 +97,7 @@ impl Tensor {
         self.convolved((weight, bias), window, Plan::new(window, weight, Kind::USUAL)?, relu)
     }
 
-    /// By cuDNN, or without a plan by the engine, which has only the usual kind.
+    /// Without a plan of cuDNN's, only the usual kind can be done.
     pub(super) fn convolved(
         &self,
         (weight, bias): (&Self, Option<&Self>),
@@ -103,11 +117,8 @@ impl Tensor {
         };
         let shift = bias.map(|bias| bias.detach().float()?.contiguous()).transpose()?;
         let operands: Vec<&Self> = [self, weight].into_iter().chain(bias).collect();
-        let y = fusion::as_one(&operands, || match way {
-            Way::Own => convolution.forward(shift.as_ref(), relu),
-            _ => way.run(&convolution, Derivative::None, None)?.shifted(shift.as_ref(), relu),
-        })?
-        .by_channel()?;
+        let y = fusion::as_one(&operands, || way.output(&convolution, shift.as_ref(), relu))?;
+        let y = y.by_channel()?;
 
         let (name, rectified) =
             if relu { ("conv2d+relu", Some(y.clone())) } else { ("conv2d", None) };
@@ -119,9 +130,8 @@ impl Tensor {
             to.give(2, || grad.by_pixel()?.sum_to(&grad.shape()[1..2]))?;
             let dy = grad.by_pixel_as(dtype)?;
             drop(grad);
-            let gradient = |which| way.run(&convolution, which, Some(&dy))?.by_channel();
-            to.give(1, || gradient(Derivative::Weight))?;
-            to.give(0, || gradient(Derivative::Input))
+            to.give(1, || way.weight_gradient(&convolution, &dy)?.by_channel())?;
+            to.give(0, || way.input_gradient(&convolution, &dy)?.by_channel())
         }))
     }
 }
@@ -146,7 +156,7 @@ impl Convolution {
         Ok(y.clone())
     }
 
-    pub(super) fn weight_gradient(&self, dy: &Tensor) -> Result<Tensor> {
+    fn weight_gradient(&self, dy: &Tensor) -> Result<Tensor> {
         let flat = match Device::current() {
             Device::Cpu if winograd::can_take(self) => winograd::weight_gradient(self, dy),
             Device::Cpu => direct::weight_gradient(self, dy),

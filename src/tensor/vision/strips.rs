@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::conv::Convolution;
 use super::window::{Axis, Window};
 use super::{expand, sum_rows};
-use crate::cuda::{Derivative, Gpu};
+use crate::cuda::Gpu;
 use crate::tensor::gpu::{AnyType, Args};
 use crate::tensor::{DType, Device, Tensor, fusion, precision};
 
@@ -43,19 +43,9 @@ pub fn pays_in_tf32() -> bool {
     matches!(Device::current(), Device::Cuda(gpu) if gpu.card().is_none_or(is_recent))
 }
 
-/// The output, or a gradient given the output's, as `f32`.
-pub fn run(of: &Convolution, which: Derivative, dy: Option<&Tensor>) -> Result<Tensor> {
-    let Convolution { window, filters, x, weight } = of;
-    let result = match (which, dy) {
-        // Hopper's quickest instruction takes TF32 only with the depth along rows.
-        (Derivative::Weight, Some(dy)) if dy.dtype == DType::F32 => of.weight_gradient(dy)?,
-        (Derivative::Weight, Some(dy)) => weight_gradient(of, dy)?,
-        (Derivative::Input, Some(dy)) => input_gradient(of, dy)?,
-        _ => {
-            convolve(x, *window, &by_column(weight, false)?.reshape(&[*filters, window.values()])?)?
-        }
-    };
-    fusion::fused(|| result.float())
+pub fn output(of: &Convolution) -> Result<Tensor> {
+    let filters = by_column(&of.weight, false)?.reshape(&[of.filters, of.window.values()])?;
+    convolve(&of.x, of.window, &filters)
 }
 
 /// `filters` has a row for each, in the order of a strip.
@@ -64,11 +54,11 @@ fn convolve(pictures: &Tensor, window: Window, filters: &Tensor) -> Result<Tenso
     let out = Tensor::empty_as(&window.output_shape(count), pictures.dtype)?;
     let each = filters.expand(&[window.across.out_size, count, window.values()])?;
     stacked(&out)?.write_product(&windows(pictures, window)?, &each.t()?, false)?;
-    Ok(out)
+    fusion::fused(|| out.float())
 }
 
 /// Each product of the stack gives a part.
-fn weight_gradient(of: &Convolution, dy: &Tensor) -> Result<Tensor> {
+pub fn weight_gradient(of: &Convolution, dy: &Tensor) -> Result<Tensor> {
     let Convolution { window, filters, ref x, .. } = *of;
     let parts = Tensor::empty(&[window.across.out_size, filters, window.values()])?;
     parts.write_product(&stacked(dy)?.t()?, &windows(x, window)?, false)?;
@@ -77,7 +67,7 @@ fn weight_gradient(of: &Convolution, dy: &Tensor) -> Result<Tensor> {
 }
 
 /// With a stride of 1, this is a convolution too: of the output's gradient, by the turned filters.
-fn input_gradient(of: &Convolution, dy: &Tensor) -> Result<Tensor> {
+pub fn input_gradient(of: &Convolution, dy: &Tensor) -> Result<Tensor> {
     let Window { images, channels, down, across } = of.window;
     let back = |Axis { size, out_size, kernel, stride, padding }| {
         let padding = (kernel - 1).checked_sub(padding).filter(|_| stride == 1)?;
