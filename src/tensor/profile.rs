@@ -1,4 +1,4 @@
-//! Noting what the engine runs, for `:explain`.
+//! Noting what the engine runs, for `:explain` and `launches`.
 
 use std::cell::{Cell, RefCell};
 use std::time::Instant;
@@ -24,6 +24,8 @@ thread_local! {
     static ENTRIES: RefCell<Option<Vec<Entry>>> = const { RefCell::new(None) };
     /// While a piece of work is being noted: the seconds that the simulator has estimated for it.
     static ESTIMATED: Cell<Option<f64>> = const { Cell::new(None) };
+    /// Whether only the names are wanted, so that the simulator need estimate nothing.
+    static IS_UNTIMED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The card that the simulator is to estimate its launches for, if a profile is being taken.
@@ -37,9 +39,19 @@ pub(super) fn add_estimate(seconds: f64) {
 
 /// Does some work, and lists what that ran. Each piece is waited for, so that it can be timed.
 pub fn take(work: impl FnOnce() -> Result<()>) -> Result<Vec<Entry>> {
+    record(false, work)
+}
+
+/// Does some work, and names what that ran. On the simulator this is quicker than [`take`].
+pub fn names(work: impl FnOnce() -> Result<()>) -> Result<Vec<String>> {
+    Ok(record(true, work)?.into_iter().map(|entry| entry.what).collect())
+}
+
+fn record(is_untimed: bool, work: impl FnOnce() -> Result<()>) -> Result<Vec<Entry>> {
     Device::current().synchronize()?;
-    let outer = ENTRIES.replace(Some(Vec::new()));
+    let (outer, was_untimed) = (ENTRIES.replace(Some(Vec::new())), IS_UNTIMED.replace(is_untimed));
     let result = work().and_then(|()| Device::current().synchronize());
+    IS_UNTIMED.set(was_untimed);
     let entries = ENTRIES.replace(outer).unwrap_or_default();
     result.map(|()| entries)
 }
@@ -56,7 +68,7 @@ pub(super) fn note<T>(
     };
     let result = wait().and_then(|()| {
         let started = Instant::now();
-        ESTIMATED.set(Some(0.0));
+        ESTIMATED.set((!IS_UNTIMED.get()).then_some(0.0));
         let (result, estimated) = (run(), ESTIMATED.take().filter(|&seconds| seconds > 0.0));
         let result = result?;
         wait()?;
@@ -66,4 +78,23 @@ pub(super) fn note<T>(
     });
     ENTRIES.set(Some(entries));
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_timed_profile_asks_for_estimates() -> Result<()> {
+        let piece = |is_estimated| {
+            let (what, size) = ("piece".into(), String::new());
+            let entry = || Entry { what, size, bytes: 0, source: None, seconds: 0.0 };
+            assert_eq!(note(entry, || Ok(card().is_some()))?, is_estimated);
+            Ok(())
+        };
+        Device::Cpu.scope(|| {
+            assert_eq!(names(|| piece(false))?, ["piece"]);
+            take(|| piece(true)).map(drop)
+        })
+    }
 }

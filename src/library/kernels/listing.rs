@@ -32,9 +32,8 @@ fn launches(call: &Call) -> Result<Value> {
         Device::current().synchronize()
     };
     let (engine, own) =
-        watch(call.interpreter, Watch::default(), || device.scope(|| profile::take(run)))?;
+        watch(call.interpreter, Watch::default(), || device.scope(|| profile::names(run)))?;
     let own = Vec::from_iter(own.iter().map(|launched| launched.kernel.name().to_owned()));
-    let engine = Vec::from_iter(engine.into_iter().map(|entry| entry.what));
     Ok(record([("own", own.into_value()), ("engine", engine.into_value())]))
 }
 
