@@ -48,6 +48,13 @@ impl Call<'_> {
         self.arguments.first().filter(|_| self.is_lone_literal)
     }
 
+    /// Marks a result that is only there to be chained, so that an entry which ends in this call
+    /// shows nothing.
+    pub fn quietly<T: 'static>(&self, result: T) -> T {
+        self.interpreter.0.quiet_result.set(Some(std::any::TypeId::of::<T>()));
+        result
+    }
+
     /// Where the script makes this call.
     pub fn site(&self) -> Option<Label> {
         self.interpreter.site()

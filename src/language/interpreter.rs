@@ -36,6 +36,8 @@ pub(super) struct State {
     pub sites: RefCell<Vec<(Arc<SourceText>, Span)>>,
     /// The value of the last `throw`, until it is caught.
     pub thrown: RefCell<Option<Value>>,
+    /// The type of the latest library call's result, if that is not to be shown.
+    pub quiet_result: Cell<Option<TypeId>>,
     sink: RefCell<Rc<dyn Sink>>,
     /// Whether a script is running, further up the stack.
     is_running: Cell<bool>,
@@ -69,6 +71,7 @@ impl Interpreter {
             listener: Listener::default(),
             sites: RefCell::default(),
             thrown: RefCell::default(),
+            quiet_result: Cell::new(None),
             sink: RefCell::new(sink),
             is_running: Cell::new(false),
             extensions: RefCell::default(),
@@ -96,10 +99,13 @@ impl Interpreter {
             // A function can be called above its definition. Of two alike, that means the first.
             script.functions.iter().rev().for_each(|function| self.define(function));
             let value = eval::run(self, &script.main, Vec::new(), &[], None);
+            let quiet = self.0.quiet_result.take();
             if let Some(review) = self.library().after_entry {
                 review(self, value.as_ref().err())?;
             }
-            Ok((value?, script.is_silent))
+            let value = value?;
+            let is_quiet = quiet == Some(value.type_id()) && !script.main.body.ends_in_a_name();
+            Ok((value, script.is_silent || is_quiet))
         });
         outcome.inspect_err(|_| self.restore(&before))
     }

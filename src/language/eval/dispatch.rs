@@ -314,6 +314,7 @@ impl Interpreter {
             literal_index,
             is_lone_literal: written.is_lone_literal,
         };
+        self.0.quiet_result.set(None);
         self.0.watchdog.excuse(|| body(&call))
     }
 }

@@ -94,6 +94,14 @@ impl Expr {
     pub fn nothing(span: Span) -> Self {
         Self { kind: Kind::Literal(Value::UNIT), span }
     }
+
+    /// Whether its value is that of a variable, or of a member of something.
+    pub fn ends_in_a_name(&self) -> bool {
+        match &self.kind {
+            Kind::Block(statements) => statements.last().is_some_and(Self::ends_in_a_name),
+            other => matches!(other, Kind::Variable(_) | Kind::Member(_)),
+        }
+    }
 }
 
 pub enum Kind {

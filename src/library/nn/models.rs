@@ -171,11 +171,13 @@ fn register_switches(library: &mut Library) {
     library.function(
         "training(model, on)",
         "Sets whether `model(x)` behaves as in training, with dropout dropping, for a loop written \
-         by hand. It is off at first, and `train` and `accuracy` need no help.",
-        "drop = dropout(0.5);  drop.training(true);  drop(ones(6))",
+         by hand. It is off at first, and `train` and `accuracy` need no help. It gives the model \
+         back, though the prompt does not show it.",
+        "drop = dropout(0.5).training(true);  drop(ones(6))",
         |call| {
-            loops::set_training(call, &call.get(0)?, call.get(1)?);
-            Ok(())
+            let model = call.get(0)?;
+            loops::set_training(call, &model, call.get(1)?);
+            Ok(call.quietly(model))
         },
     );
 }

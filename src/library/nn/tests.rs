@@ -175,3 +175,16 @@ fn a_function_that_ends_in_probabilities_is_not_squashed_again() {
         );
     }
 }
+
+#[test]
+fn training_can_be_chained_and_shows_nothing_by_itself() {
+    let shown = |entry| output(&["net = dropout(0.5);  fn rest() { net.training(false) }", entry]);
+    assert_eq!(shown("print(net.training(true)(ones(64)).max().item())"), "2.0");
+    for entry in ["net.training(true)", "if true { training(net, true) }", "rest()"] {
+        assert_eq!(shown(entry), "", "{entry}");
+    }
+    for entry in ["rest();  net", "rest();  [net][0]", "freeze(rest())"] {
+        assert_eq!(shown(entry), shown("net"), "{entry}");
+    }
+    assert_eq!(shown("rest();  1 + 1"), "2");
+}
