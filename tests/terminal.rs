@@ -165,6 +165,29 @@ fn a_lesson_waits_wherever_its_output_fills_the_screen() {
 }
 
 #[test]
+fn a_scripted_debugger_comes_a_screen_at_a_time() {
+    let home = Home::new();
+    let lines = "a[0] += 1;\n".repeat(20);
+    let kernel = format!("__global__ void k(float* a) {{\n{lines}}}\na = zeros(1);");
+    let session = ":debug k<<<1, 1>>>(a)\nnext\nnext\nnext\nnext\nprint a[0]\ncontinue\nwhy a[0]";
+    let steps = format!(
+        r#"(id: "a", title: "A", code: "{kernel}"), (id: "b", title: "B", code: "{session}", then: "Done.")"#
+    );
+    home.write(
+        "mine/lesson.ron",
+        format!(r#"(version: 1, number: 90, id: "one", title: "T", steps: [{steps}])"#),
+    );
+    let mut terminal = with_own_lessons(&home, 16);
+    terminal.press(":lesson one\r");
+    terminal.press(":goto 2\r");
+    let screens = terminal.read_while(|screen| !screen.contains("Done."));
+    // The entry and the blank line under it may scroll away.
+    assert!(screens[1..].iter().all(|screen| screen.matches('\n').count() <= 17), "{screens:?}");
+    assert_eq!(screens.concat().matches("debug> ").count(), 7, "{screens:?}");
+    assert!(screens.iter().any(|it| it.contains("debug> print a[0]\r\na[0] = 4")), "{screens:?}");
+}
+
+#[test]
 fn the_farewell_waits_if_it_would_push_the_last_step_off_the_screen() {
     let step = r#"(id: "a", title: "Last", say: "- One\n- Two\n- Three\n- Four")"#;
     for (rows, waits) in [(8, true), (24, false)] {

@@ -43,7 +43,7 @@ impl Pages {
         self.0.front()?.first()
     }
 
-    /// As many sections as fit, or else the first. If that is a listing or a table, it is cut.
+    /// As many sections as fit, or else the first. If that is text or a table, it is cut.
     pub fn take(&mut self, prompt: &dyn Prompt) -> Vec<Report> {
         let mut page = self.0.pop_front().unwrap_or_default();
         if let [only] = &page[..]
@@ -67,11 +67,13 @@ impl Pages {
 
 /// The first rows of a report and the others, if it has others.
 fn cut(report: &Report, rows: usize) -> Option<[Report; 2]> {
+    let halves = |text: &str| {
+        let (end, _) = text.trim_end().match_indices('\n').nth(rows - 1)?;
+        Some([&text[..end], &text[end + 1..]].map(str::to_owned))
+    };
     match report {
-        Report::Code(language, text) => {
-            let (end, _) = text.trim_end().match_indices('\n').nth(rows - 1)?;
-            Some([&text[..end], &text[end + 1..]].map(|part| Report::Code(*language, part.into())))
-        }
+        Report::Code(language, text) => Some(halves(text)?.map(|it| Report::Code(*language, it))),
+        Report::Text(text) => Some(halves(text)?.map(Report::Text)),
         Report::Table(table) if rows < table.rows.len() => {
             let (columns, (first, others)) = (table.columns.clone(), table.rows.split_at(rows));
             let start = Table { columns, rows: first.to_vec(), ..Table::new(&table.title) };

@@ -34,13 +34,28 @@ pub fn has_commands(code: &str) -> bool {
     code.lines().any(is_command)
 }
 
+/// What goes before each of the debugger's commands in a step's output.
+pub const DEBUG_ECHO: &str = "\ndebug> ";
+
+/// Whether this code opens the debugger, and each time gives it commands.
+pub fn scripts_the_debugger(code: &str) -> bool {
+    let lines = Vec::from_iter(code.lines().filter(|line| !line.trim().is_empty()));
+    let mut sessions = (0..lines.len()).filter(|&at| opens_debugger(lines[at])).peekable();
+    sessions.peek().is_some()
+        && sessions.all(|at| lines.get(at + 1).is_some_and(|next| !is_command(next)))
+}
+
+fn opens_debugger(line: &str) -> bool {
+    line.split_whitespace().next() == Some(":debug")
+}
+
 pub fn run(prompt: &dyn Prompt, player: &Player, step: &Step, purpose: Purpose) -> Result<()> {
     let interpreter = prompt.interpreter();
     let run_all = || {
         let mut rest = &Vec::from_iter(step.code.lines())[..];
         while let [line, later @ ..] = rest {
             let stretch = later.iter().take_while(|line| !is_command(line)).count();
-            let taken = if line.split_whitespace().next() == Some(":debug") {
+            let taken = if opens_debugger(line) {
                 let quit = later[..stretch].iter().position(|line| line.trim() == "quit");
                 let commands = &later[..quit.map_or(stretch, |at| at + 1)];
                 if purpose == Purpose::Show {
@@ -110,7 +125,7 @@ fn debug(interpreter: &Interpreter, player: &Player, line: &str, commands: &[&st
         return kernels::debug::invite(interpreter);
     }
     let outcome = commands.iter().filter(|&&command| command != "quit").try_for_each(|command| {
-        interpreter.show(Report::Text(format!("\ndebug> {command}")))?;
+        interpreter.show(Report::Text(format!("{DEBUG_ECHO}{command}")))?;
         kernels::debug::command(interpreter, command)
     });
     kernels::debug::close(interpreter);

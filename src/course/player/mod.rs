@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use code::has_commands;
+pub use code::{DEBUG_ECHO, has_commands, scripts_the_debugger};
 pub use load::LessonFile;
 
 use super::expressions::{fill, holds};

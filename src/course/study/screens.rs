@@ -6,6 +6,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::course::is_fatal;
+use crate::course::player::DEBUG_ECHO;
 use crate::report::{Diagnostic, Figure, Report, Sink};
 
 /// A picture that cannot be saved, as on a full disk, does not stop the lesson.
@@ -30,12 +31,14 @@ const SHORT_LISTING: usize = 8;
 /// does, the step can tell whether they fit on the screen.
 pub struct Holding {
     screen: Forgiving,
+    /// Whether the output is a session in the debugger, which is held back whole.
+    is_session: bool,
     held: RefCell<Vec<Report>>,
 }
 
 impl Holding {
-    pub fn new(screen: Rc<dyn Sink>) -> Self {
-        Self { screen: Forgiving(screen), held: RefCell::default() }
+    pub fn new(screen: Rc<dyn Sink>, is_session: bool) -> Self {
+        Self { screen: Forgiving(screen), is_session, held: RefCell::default() }
     }
 
     pub fn take(&self) -> Vec<Report> {
@@ -45,10 +48,29 @@ impl Holding {
     pub fn release(&self) -> Result<()> {
         self.take().into_iter().try_for_each(|report| self.screen.show(report))
     }
+
+    /// Each command and the text of its reply become one report, so that they share a page.
+    fn hold_session(&self, report: Report) -> Result<()> {
+        let mut held = self.held.borrow_mut();
+        match (held.last_mut(), report) {
+            (_, report @ Report::Progress(_)) => return self.screen.show(report),
+            (None, Report::Text(gap)) if gap.is_empty() => {
+                return self.screen.show(Report::Text(gap));
+            }
+            (Some(Report::Text(earlier)), Report::Text(text)) if !text.starts_with(DEBUG_ECHO) => {
+                earlier.extend(["\n", &text]);
+            }
+            (_, report) => held.push(report),
+        }
+        Ok(())
+    }
 }
 
 impl Sink for Holding {
     fn show(&self, report: Report) -> Result<()> {
+        if self.is_session {
+            return self.hold_session(report);
+        }
         let follows_listing = matches!(self.held.borrow().last(), Some(Report::Code(..)));
         if !(follows_listing && matches!(report, Report::Code(..) | Report::Table(_))) {
             self.release()?;

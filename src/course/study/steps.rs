@@ -8,7 +8,7 @@ use super::screens::{Forgiving, Holding};
 use super::{Place, Study, Waiting, softened};
 use crate::course::lesson::Step;
 use crate::course::pages::{Pages, ROWS_BELOW, ROWS_FOR_FILE, fits, rows_of};
-use crate::course::player::{Closing, Opening, Player, has_commands};
+use crate::course::player::{Closing, Opening, Player, has_commands, scripts_the_debugger};
 use crate::course::quiz::Quiz;
 use crate::course::{Prompt, is_fatal};
 use crate::report::{Diagnostic, Report, Sink};
@@ -83,7 +83,8 @@ impl Study {
     ) -> Result<()> {
         let (place, interpreter) = (self.place()?, prompt.interpreter());
         let index = place.index;
-        let screen = Rc::new(Holding::new(interpreter.sink()));
+        let is_session = scripts_the_debugger(&step.code);
+        let screen = Rc::new(Holding::new(interpreter.sink(), is_session));
         let closing = interpreter.with_sink(screen.clone(), || {
             place.insist(prompt, |player| player.close(prompt, index, step))
         });
@@ -95,7 +96,8 @@ impl Study {
             blocks.insert(0, Report::Prose(quiz.outcome(interpreter, guess, &truth)?));
         }
         let held = screen.take();
-        let is_all_read = unread.is_empty() && !held.is_empty() && held.len() == output.len();
+        let is_all_held = !held.is_empty() && (is_session || held.len() == output.len());
+        let is_all_read = unread.is_empty() && is_all_held;
         let rest = Rest { held: Pages::of(held), blocks, false_claims, question };
         if is_all_read {
             self.turn_page(prompt, rest)
