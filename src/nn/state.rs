@@ -63,13 +63,14 @@ impl Model {
     }
 
     fn walk(&self, by_position: bool) -> Vec<(String, Tensor)> {
-        let renames = by_position && self.as_layer::<Function>().is_some();
-        let mut all = self.tensors();
-        for (position, (name, _)) in all.iter_mut().enumerate().filter(|_| renames) {
-            *name = Function::parameter_name(position);
+        let (mut all, mut children) = (self.tensors(), self.children());
+        if let Some(function) = self.as_layer::<Function>().filter(|_| by_position) {
+            for (position, (name, _)) in all.iter_mut().enumerate() {
+                *name = Function::parameter_name(position);
+            }
+            children = (0..).map(Function::model_name).zip(function.called()).collect();
         }
-        for (position, (own, child)) in self.children().into_iter().enumerate() {
-            let prefix = if renames { Function::model_name(position) } else { own };
+        for (prefix, child) in children {
             let named = child.walk(by_position).into_iter();
             all.extend(named.map(|(name, tensor)| (format!("{prefix}.{name}"), tensor)));
         }
@@ -114,6 +115,9 @@ impl Model {
             all.extend(child.search(searched).into_iter().map(|held| held.within(&name)));
         }
         if let Some(Names { models, tensors, members }) = names {
+            // A layer may have been called by itself, and as a part of its model too.
+            let mut seen = HashSet::new();
+            all.retain(|held| seen.insert(held.name.clone()));
             let mut reached = Vec::from_iter(tensors.into_iter().map(Held::declared));
             for (path, model) in models {
                 reached.extend(model.search(searched).into_iter().map(|held| held.within(&path)));

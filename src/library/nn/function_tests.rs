@@ -122,6 +122,85 @@ fn functions_may_name_each_other() {
 }
 
 #[test]
+fn functions_that_call_each_other_move_and_save_all_that_they_use() {
+    for second in ["model(|x| a(l(x[1:])) * v)", "sequential([|x| x[1:] * v, l, |x| a(x)])"] {
+        for rows in 2..7 {
+            let script = format!(
+                "u = param(ones(1));  v = param(ones(1));  l = linear(1, 1)
+                 a = model(|x| if x.len > 1 {{ b(x) }} else {{ x * u }});  b = {second}
+                 own = [u, v, l.weight, l.bias];  old = own.map(|it| it.item())
+                 a(ones({rows}, 1)).sum().backward();  sgd(1).step(a)
+                 print(a.parameter_count(), own.all(|it, i| it.item() != old[i]))"
+            );
+            assert_eq!(output(&[&script]), "4 true", "{script}");
+        }
+    }
+}
+
+/// Checks that a model comes back from its file, with or without a first run on either side. Gives
+/// the names of its layers.
+fn names_after_a_round_trip(define: &str) -> String {
+    let runs = ["", "net(x)"].map(|before| ["", "net(x)"].map(|after| (before, after)));
+    let trip = |(before, after): &(&str, &str)| {
+        with_a_file(&format!(
+            "x = randn(3, 2);  fn l() {{ linear(2, 2, bias=false) }}
+             {define}\n{before}\nsave(net, file);  y = net(x)
+             {define}\n{after}\nload(net, file);  assert_close(net(x), y)
+             print(net.state_dict().keys())"
+        ))
+    };
+    let names = Vec::from_iter(runs.as_flattened().iter().map(trip));
+    assert!(names.iter().all(|other| *other == names[0]), "{define}: {names:?}");
+    names[0].replace(".weight", "").replace('"', "")
+}
+
+#[test]
+fn a_layer_picked_from_a_model_keeps_its_name() {
+    for body in [
+        "s[2](s[0](x))",
+        "s[:-1](x)",
+        "s[2](s[0..2](x))",
+        "s(x) + s[:1](x) + s[0](x)",
+        "{ for layer in s.layers { x = layer(x) };  x }",
+        "sequential([s[2], tanh(), s[0]])(x)",
+    ] {
+        let define = format!("s = sequential([l(), relu(), l()]);  net = model(|x| {body})");
+        assert_eq!(names_after_a_round_trip(&define), "[s.0, s.2]", "{body}");
+    }
+    let script = "s = sequential([linear(1, 1), linear(1, 1)]);  k = 0;  net = model(|x| s[k](x))
+        net(ones(1));  k = 1;  net(ones(1));  print(net.parameters().len)";
+    assert_eq!(output(&[script]), "4");
+}
+
+#[test]
+fn a_function_may_use_its_neighbours_in_a_sequential() {
+    for layers in ["l(), |h| h @ net[0].weight", "|h| net[1](h), l(), |h| h @ net[1].weight"] {
+        names_after_a_round_trip(&format!("net = sequential([{layers}])"));
+    }
+}
+
+#[test]
+fn variables_of_one_name_are_told_apart_in_any_order_of_use() {
+    for body in ["k(far(x))", "far(k(x))"] {
+        for (value, call, names) in [("l()", "k", "[k, k_]"), ("[l()]", "k[0]", "[k, k_.0]")] {
+            let define = format!(
+                "k = {value};  fn far(x) {{ {call}(x) }}
+                 net = {{ let k = l();  model(|x| {body}) }}"
+            );
+            assert_eq!(names_after_a_round_trip(&define), names, "{define}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_names_a_slice_by_its_position_still_loads() {
+    let script = r#"s = sequential([linear(1, 1, bias=false), linear(1, 1, bias=false)])
+        save(#{"0.0.weight": [[2]], "1.0.weight": [[2]], "1.1.weight": [[3]], "s.1.weight": [[3]]}, file)
+        net = model(|x| s[:1](x) + s(x));  net(ones(1));  load(net, file);  print(net(ones(1)).item())"#;
+    assert_eq!(with_a_file(script), "8.0");
+}
+
+#[test]
 fn a_loss_gets_all_the_tensors_that_a_model_gives() {
     let script = r#"seed(1);  x = randn(32, 2);  y = x @ [[1], [2]];  a = linear(2, 1);  w = param(zeros(2, 2))
         pair = sequential([|x| x, |x| [a(x), x @ w]])

@@ -5,7 +5,7 @@ mod names;
 mod tests;
 mod upgrade;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -134,6 +134,10 @@ impl Saved {
         serde_json::from_str(self.notes.get("learn.model")?).ok()
     }
 
+    fn holds_a_function(&self) -> bool {
+        self.recipe().is_some_and(|recipe| recipe.holds_a_function())
+    }
+
     /// The model, if the file says how to build it.
     pub fn model(&self) -> Result<Option<Model>> {
         let Some(recipe) = self.notes.get("learn.model") else { return Ok(None) };
@@ -174,9 +178,9 @@ impl Saved {
             .unwrap_or("");
         self.check(targets, prefix)?;
         self.check_ties(targets, prefix)?;
-        let is_wanted =
-            |name: &&String| targets.iter().any(|(target, _)| name[prefix.len()..] == **target);
-        if let Some(extra) = names.clone().find(|name| !is_wanted(name)) {
+        let wanted = HashSet::from_iter(targets.iter().map(|(name, _)| format!("{prefix}{name}")));
+        let wanted = self.with_other_names(wanted)?;
+        if let Some(extra) = names.clone().find(|&name| !wanted.contains(name)) {
             let (path, advice) = (self.path.display(), self.advice());
             bail!("{path} holds `{extra}`, which this model has no place for{advice}");
         }
@@ -185,7 +189,7 @@ impl Saved {
 
     /// A last line for an error about names that do not match, if there is a likely cause.
     fn advice(&self) -> &'static str {
-        match self.recipe().is_some_and(|recipe| recipe.holds_a_function()) {
+        match self.holds_a_function() {
             true => "\nhelp: to match a function's tensors by their order, call net(x) first",
             false => "",
         }
@@ -248,9 +252,11 @@ impl Saved {
 /// What a function has not used has no position, and goes by its own name.
 pub fn positions(model: &Model) -> Positions {
     let pairs = model.used_state().into_iter().zip(model.state_by_position());
-    let used: HashMap<_, _> = pairs.map(|((own, _), (position, _))| (own, position)).collect();
-    let pair = |Held { name, .. }| (name.clone(), used.get(&name).cloned().unwrap_or(name));
-    model.holdings().into_iter().map(pair).collect()
+    let mut all = Positions::from_iter(pairs.map(|((own, _), (position, _))| (own, position)));
+    let used: HashSet<String> = all.iter().map(|(own, _)| own.clone()).collect();
+    let unused = model.holdings().into_iter().filter(|held| !used.contains(&held.name));
+    all.extend(unused.map(|Held { name, .. }| (name.clone(), name)));
+    all
 }
 
 /// Refuses a name that promises another format than safetensors.

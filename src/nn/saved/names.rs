@@ -53,6 +53,19 @@ impl Saved {
         Ok(())
     }
 
+    /// Adds the file's other names for these parameters. A function that uses a neighbouring layer's
+    /// weight has a name for it only once it has run.
+    pub(super) fn with_other_names(&self, mut names: HashSet<String>) -> Result<HashSet<String>> {
+        if self.holds_a_function() {
+            let ties = self.noted_map(TIED)?;
+            let firsts = Vec::from_iter(names.iter().filter_map(|name| ties.get(name)).cloned());
+            names.extend(firsts);
+            let others = ties.into_iter().filter(|(_, first)| names.contains(first));
+            names.extend(Vec::from_iter(others.map(|(name, _)| name)));
+        }
+        Ok(names)
+    }
+
     /// Renames the tensors to suit a function whose variables have other names than the file's, or
     /// which was saved in format 1, without any. They are matched by their positions.
     pub fn rename_for(&mut self, wanted: &Positions) -> Result<()> {
@@ -69,10 +82,12 @@ impl Saved {
             stored.get(position).map(|&name| (name.clone(), own.clone()))
         };
         let renames: HashMap<_, _> = wanted.iter().filter_map(pair).collect();
-        // No tensor may take the name of one that stays.
-        if renames.values().any(|new| self.tensors.contains_key(new) && !renames.contains_key(new))
-        {
-            return Ok(());
+        // No tensor may take the name of one that stays, unless that is a copy of it.
+        for (old, new) in &renames {
+            let stays = self.tensors.contains_key(new) && !renames.contains_key(new);
+            if stays && self.bytes(old)? != self.bytes(new)? {
+                return Ok(());
+            }
         }
         let renamed = |name: &str| {
             let best = || Some(format!("{BEST}{}", renames.get(name.strip_prefix(BEST)?)?));
@@ -136,13 +151,13 @@ impl Saved {
         targets.iter().filter(|target| !is_spare(target)).cloned().collect()
     }
 
+    fn bytes(&self, name: &str) -> Result<Vec<u8>> {
+        Device::Cpu.scope(|| Ok(self.tensors[name].content()?.bytes))
+    }
+
     /// One parameter cannot take two sets of values.
     pub(super) fn check_ties(&self, targets: &[(String, Tensor)], prefix: &str) -> Result<()> {
-        let stored = |name: &str| {
-            Device::Cpu.scope(|| {
-                Ok::<_, anyhow::Error>(self.tensors[&format!("{prefix}{name}")].content()?.bytes)
-            })
-        };
+        let stored = |name: &str| self.bytes(&format!("{prefix}{name}"));
         for ((name, _), first) in twins(targets) {
             ensure!(
                 stored(name)? == stored(first)?,
