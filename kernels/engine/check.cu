@@ -1,11 +1,7 @@
 // Looks for a value outside a range, such as a bad index, and notes the first that it finds for the
 // host to report later. One thread a value.
+#include "fault.cuh"
 #include "typed/elements.cuh"
-
-struct Fault {
-    unsigned long long check;  // the number of the check that failed, or 0
-    double value;
-};
 
 struct Demand {
     double least, most;

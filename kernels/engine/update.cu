@@ -1,6 +1,7 @@
 // The optimizers. One launch updates many parameters: a table says which blocks belong to which.
 // The work is all memory traffic: Adam reads four numbers for each weight, and writes three.
 #include "block.cuh"
+#include "fault.cuh"
 
 enum Rule { SGD, MOMENTUM, NESTEROV, ADAGRAD, ADADELTA, RMSPROP, ADAM };
 
@@ -41,7 +42,9 @@ struct Settings {
 
 // Counts the step, so that a replayed launch of `update` sees new figures each time. One block of
 // one thread a parameter.
-extern "C" __global__ void advance(const Counted counted, const float* factor, Settings s) {
+extern "C" __global__ void advance(const Counted counted, const float* factor, Settings s,
+                                   const Fault* fault) {
+    if (has_failed(fault)) return;
     Controls* controls = counted.controls[blockIdx.x];
     float steps = controls->steps + 1.0f;
     controls->steps = steps;
@@ -91,7 +94,7 @@ __device__ __forceinline__ float direction(unsigned rule, Settings s, Controls c
 
 // `squares` is the squared length of all the gradients, or null when they are not clipped.
 extern "C" __global__ void update(const Table table, unsigned rule, Settings s,
-                                  const float* squares) {
+                                  const float* squares, const Fault* fault) {
     int start;
     Slot slot = find_slot(table, start);
 
@@ -115,6 +118,7 @@ extern "C" __global__ void update(const Table table, unsigned rule, Settings s,
 
     Controls c = *slot.controls;
     float scale = squares ? fminf(s.clip / (sqrtf(*squares) + 1e-6f), 1.0f) : 1.0f;
+    if (has_failed(fault)) return;
 #pragma unroll
     for (int k = 0; k < PER_THREAD; k++) {
         if (at[k] < 0) continue;

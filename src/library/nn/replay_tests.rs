@@ -26,6 +26,7 @@ on_every_launcher!(
     a_schedule_that_looks_at_the_run,
     a_step_that_trains_another_model,
     a_bad_index_late_in_a_run_is_named,
+    a_bad_index_leaves_the_model_as_it_was,
     a_bad_index_is_caught_where_it_arises,
     a_later_try_does_not_hide_a_bad_index,
     a_step_without_effects_is_skipped,
@@ -187,6 +188,28 @@ fn a_bad_index_late_in_a_run_is_named() -> Result<()> {
         "options.loss = |y, t| { calls += 1;  mse_loss(y * one_hot(tensor([calls / 10]), 2), t) }";
     let message = error(&format!("{SETUP}\n{script}\ntrain(net, d, options)"));
     assert!(message.contains("got label 2, but there are 2 classes"), "{message}");
+    Ok(())
+}
+
+fn a_bad_index_leaves_the_model_as_it_was() -> Result<()> {
+    // The bad value is in the seventh batch of twelve, by when steps are no longer listed.
+    for (ids, labels) in [("(places == 26) * 9", "0"), ("0", "(places == 26) * 9")] {
+        let after = |replay: bool| {
+            output(&[&format!(
+                "seed(1);  places = arange(48);  opt = adam(0.1)
+                 d = examples((places % 5 + {ids}).reshape(48, 1), places % 2 + {labels})
+                 net = sequential([embedding(5, 3), flatten(), batch_norm(3), linear(3, 2)])
+                 options = #{{batch: 4, shuffle: false, optimizer: opt, replay: {replay}}}
+                 options.loss = \"cross_entropy\"
+                 try {{ train(net, d, options) }} catch {{ print(\"stopped\") }}
+                 train(net, examples(tensor([[0], [1]]), tensor([0, 1])), options)
+                 print(net(tensor([[0], [3]])).tolist())"
+            )])
+        };
+        let replayed = after(true);
+        assert!(replayed.starts_with("stopped"), "{replayed}");
+        assert_eq!(replayed, after(false));
+    }
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use crate::nn::objective::Judge;
 use crate::report::{Progress, Report, Sink};
 use crate::system::interrupt;
 use crate::tensor::gpu::Replayer;
-use crate::tensor::{Clock, Device, Tensor, no_grad, precision, random};
+use crate::tensor::{Clock, Device, Tensor, precision, random};
 
 /// How often to read the losses back. Each look makes the host wait for the device.
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -162,7 +162,7 @@ impl<'a> Trainer<'a> {
             let stretch = &batches[done..batches.len().min(done + self.stride)];
             let is_last = done + stretch.len() == batches.len() && number + 1 < plan.epochs;
             let next_epoch = is_last.then_some(number + 1);
-            let losses = self.stretch(stretch, first_step + done, tally.rows, next_epoch)?;
+            let losses = self.stretch(stretch, first_step + done, next_epoch)?;
             tally.add(stretch, &losses);
             run.losses.extend(&losses);
             done += stretch.len();
@@ -177,13 +177,11 @@ impl<'a> Trainer<'a> {
         Ok(Epoch { loss: tally.mean(), seconds: started.elapsed().as_secs_f64(), validation: None })
     }
 
-    /// Takes some steps without waiting for the device, then returns their losses. They start at
-    /// `cursor` in the epoch's order of rows.
+    /// Takes some steps without waiting for the device, then returns their losses.
     fn stretch(
         &mut self,
         batches: &[BatchShape],
         first_step: usize,
-        cursor: usize,
         next_epoch: Option<usize>,
     ) -> Result<Vec<f32>> {
         let (started, mut first_launch) = (Instant::now(), None);
@@ -199,8 +197,6 @@ impl<'a> Trainer<'a> {
         self.replayer.as_mut().map_or(Ok(()), Replayer::verify)?;
         let losses = self.step.clock.losses.narrow(0, first_step, batches.len())?.to_vec()?;
         if let Some(bad) = losses.iter().position(|loss| !loss.is_finite()) {
-            let rows_before: usize = batches[..bad].iter().map(|shape| shape.rows).sum();
-            self.check_batch(&batches[bad], cursor + rows_before)?;
             let step = first_step + bad + 1;
             bail!("the loss became {} at step {step}\nhelp: {}", losses[bad], self.advice(step));
         }
@@ -218,19 +214,6 @@ impl<'a> Trainer<'a> {
         let left = |limit: f64| (limit - self.started.elapsed().as_secs_f64()).max(0.0);
         let left = self.step.plan.seconds.map_or(f64::INFINITY, left);
         Duration::from_secs_f64(left.min(wanted.as_secs_f64()))
-    }
-
-    /// A repeated step turns a bad index into NaN. Judging its batch again names the index.
-    fn check_batch(&self, shape: &BatchShape, cursor: usize) -> Result<()> {
-        if self.replayer.is_none() || self.runs_script {
-            return Ok(());
-        }
-        let Step { feed, order, judge, .. } = &self.step;
-        let batch = feed.batch(shape, order, Some(&Tensor::scalar(cursor as f32)?))?;
-        match no_grad(|| judge.judge(&batch, false)) {
-            Ok(_) => Ok(()),
-            Err(error) => bail!("{error:#}\nhelp: mend the data, then make the model afresh"),
-        }
     }
 
     /// What to try about a loss that stopped being a number at this step, counted from 1.

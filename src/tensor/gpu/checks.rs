@@ -1,7 +1,8 @@
 //! Checks that a listed step leaves to a kernel, so that the host need not wait for the values.
 //!
 //! The kernel notes the first value that fails. The host looks at that note before it reads anything
-//! else, so no script ever sees a result that came from such a value.
+//! else, so no script ever sees a result that came from such a value. The optimizers and batch norm
+//! look at it too, and leave the model alone.
 
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
@@ -13,7 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Accelerator, Block};
 use crate::report::{Diagnostics, Label, diagnostics};
 
-/// `Fault` in `check.cu` is its twin.
+/// `Fault` in `fault.cuh` is its twin.
 #[repr(C)]
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 struct Fault {
@@ -40,6 +41,13 @@ pub struct Checks {
 }
 
 impl Checks {
+    /// Where a kernel notes a fault, and where later ones look for it.
+    pub fn fault(&mut self, gpu: &Rc<Accelerator>) -> Result<Rc<Block>> {
+        let adopt = || gpu.adopt(bytemuck::bytes_of(&Fault::default()));
+        let fault = self.fault.clone().map_or_else(adopt, Ok)?;
+        Ok(self.fault.insert(fault).clone())
+    }
+
     /// Returns what a checking kernel takes: where to note a fault, and the check's number. That
     /// comes from `identity`, which is all that `complaint` depends on.
     pub fn add(
@@ -48,17 +56,14 @@ impl Checks {
         identity: impl Hash,
         complaint: impl Fn(f64) -> Error + 'static,
     ) -> Result<(Rc<Block>, u64)> {
-        let fault = match &self.fault {
-            Some(fault) => fault,
-            None => self.fault.insert(gpu.adopt(bytemuck::bytes_of(&Fault::default()))?),
-        };
+        let fault = self.fault(gpu)?;
         let place = self.locate.as_ref().and_then(|locate| locate());
         let at = place.as_ref().map(|place| (Arc::as_ptr(&place.source), &place.bytes));
         let number = FxBuildHasher.hash_one((identity, at)).max(1);
         let worded = move |value| belated(complaint(value), place.clone());
         self.complaints.entry(number).or_insert_with(|| Box::new(worded));
         self.count += 1;
-        Ok((fault.clone(), number))
+        Ok((fault, number))
     }
 
     /// Notes that a graph has run earlier checks again.
@@ -96,8 +101,8 @@ impl Checks {
 fn belated(error: Error, place: Option<Label>) -> Error {
     let Some(place) = place else {
         return anyhow!(
-            "{error}\nhelp: a GPU reports this some steps late, so make the model afresh; \
-             training with #{{replay: false}} shows where it arises"
+            "{error}\nhelp: a GPU reports this some steps late, but a built-in optimizer stops \
+             at once; training with #{{replay: false}} shows where it arises"
         );
     };
     let mut diagnostic = diagnostics(&error).remove(0);

@@ -197,7 +197,7 @@ mod tests {
 
     #[test]
     fn only_pointers_to_const_count_as_read() -> Result<()> {
-        assert_eq!(Definition::of_engine("update", "update")?.only_read(), [3]);
+        assert_eq!(Definition::of_engine("update", "update")?.only_read(), [3, 4]);
         assert_eq!(
             Definition::of_engine("attention/forward", "attention")?.only_read(),
             [2, 3, 4, 5]

@@ -11,7 +11,7 @@ use std::hash::Hash;
 use std::mem::take;
 use std::rc::{Rc, Weak};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::checks::Checks;
@@ -46,8 +46,7 @@ pub struct Replayer<Kind> {
 pub struct OpenStep {
     list: List,
     pub(super) graphs: Graphs,
-    /// `None` in a step that is to be repeated.
-    pub(super) checks: Option<Checks>,
+    pub(super) checks: Checks,
     /// How many `try` blocks were open when it began. `None` if the host is to check values anyway.
     catching: Option<usize>,
     has_journal: bool,
@@ -60,7 +59,7 @@ pub struct OpenStep {
 impl OpenStep {
     /// A `try` around the loop counts too, since the script would go on after it.
     pub(super) fn of_turn(graphs: Graphs, checks: Checks) -> Self {
-        Self { graphs, checks: Some(checks), catching: Some(0), ..Self::default() }
+        Self { graphs, checks, catching: Some(0), ..Self::default() }
     }
 }
 
@@ -99,15 +98,15 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
     /// kernel, may be reported only by a later step, or by [`Self::verify`].
     pub fn run(&mut self, step: impl FnOnce() -> Result<()>) -> Result<()> {
         self.begin_step()?;
-        self.take_step(true, step).map(drop)
+        self.take_step(step).map(drop)
     }
 
     /// Like [`Self::run`], for a step that depends only on its `kind`, and that notes its effects on
-    /// the host. Once it has had none, it is not called. Unless it is `checked`, a bad index gives NaN.
+    /// the host. Once it has had none, it is not called.
     pub fn repeat(
         &mut self,
         kind: &Kind,
-        checked: bool,
+        runs_script: bool,
         step: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         self.begin_step()?;
@@ -118,11 +117,11 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
             self.checks.repeat();
             return Ok(());
         }
-        let (list, had_effects) = effects::watch(|| self.take_step(checked, step));
+        let (list, had_effects) = effects::watch(|| self.take_step(step));
         match list?.filter(|_| !had_effects) {
             Some(list) => drop(self.known.insert(kind.clone(), (list, self.gpu.last_entry()))),
             // Steps of other kinds may read what this one has changed.
-            None if had_effects || checked => self.known.clear(),
+            None if had_effects || runs_script => self.known.clear(),
             None => {}
         }
         Ok(())
@@ -141,13 +140,9 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
     }
 
     /// Returns the step's list if that was all of the step, and what a graph held already.
-    fn take_step(
-        &mut self,
-        checked: bool,
-        step: impl FnOnce() -> Result<()>,
-    ) -> Result<Option<Weak<List>>> {
+    fn take_step(&mut self, step: impl FnOnce() -> Result<()>) -> Result<Option<Weak<List>>> {
         let launches = self.gpu.safety.launches.get();
-        let listed = self.list(checked, step);
+        let listed = self.list(step);
         // A variable that a step has bound to a new tensor cannot be bound back.
         self.wants_journal = listed.as_ref().is_ok_and(|listed| listed.is_self_contained)
             && (self.has_journal || self.gpu.safety.launches.get() > launches);
@@ -179,7 +174,7 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
         self.known.clear();
     }
 
-    fn list(&mut self, checked: bool, step: impl FnOnce() -> Result<()>) -> Result<Listed> {
+    fn list(&mut self, step: impl FnOnce() -> Result<()>) -> Result<Listed> {
         let gpu = &self.gpu;
         let is_first = !std::mem::replace(&mut self.has_started, true);
         // A run within another run's step is just more of that step.
@@ -191,7 +186,7 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
             return Ok(Listed { repeatable: None, is_self_contained: true });
         }
         gpu.open_scratch(take(&mut self.scratch));
-        let (graphs, checks) = (take(&mut self.graphs), checked.then(|| take(&mut self.checks)));
+        let (graphs, checks) = (take(&mut self.graphs), take(&mut self.checks));
         let (catching, has_journal) = (Some(catching::depth()), self.has_journal);
         gpu.step.replace(Some(OpenStep {
             graphs,
@@ -206,9 +201,7 @@ impl<Kind: Clone + Eq + Hash> Replayer<Kind> {
         let (mut scratch, is_self_contained) = gpu.close_scratch();
         gpu.reclaim(&mut scratch);
         (self.graphs, self.scratch, self.moves) = (graphs, scratch, gpu.safety.moves.get());
-        if let Some(checks) = checks {
-            self.checks = checks;
-        }
+        self.checks = checks;
         if take(&mut self.scratch.has_shrunk) {
             self.graphs.clear();
         }
@@ -320,21 +313,28 @@ impl Accelerator {
         self.defers_checks() && self.step.borrow().as_ref().is_some_and(|step| step.has_journal)
     }
 
-    /// [`Checks::add`] for the open step. `None` if that goes unchecked.
+    /// [`Checks::add`] for the open step, for which [`Self::defers_checks`] must hold.
     pub fn defer_check(
         self: &Rc<Self>,
         identity: impl Hash,
         complaint: impl Fn(f64) -> anyhow::Error + 'static,
-    ) -> Result<Option<(Rc<Block>, u64)>> {
-        self.with_checks(|checks| checks.add(self, identity, complaint)).transpose()
+    ) -> Result<(Rc<Block>, u64)> {
+        self.with_checks(|checks| checks.add(self, identity, complaint))
+            .context("no step is open")?
+    }
+
+    /// What a kernel that changes a model takes, to know whether an index of `train`'s was bad.
+    pub fn fault(self: &Rc<Self>) -> Result<Option<Rc<Block>>> {
+        let is_needed = self.is_listing_for_train();
+        is_needed.then(|| self.with_checks(|checks| checks.fault(self))).flatten().transpose()
     }
 
     pub(super) fn verify_checks(&self) -> Result<()> {
         self.with_checks(|checks| checks.verify(self)).unwrap_or(Ok(()))
     }
 
-    /// `None` unless a step is open that has checks.
+    /// `None` unless a step is open.
     pub(super) fn with_checks<T>(&self, work: impl FnOnce(&mut Checks) -> T) -> Option<T> {
-        self.step.borrow_mut().as_mut()?.checks.as_mut().map(work)
+        self.step.borrow_mut().as_mut().map(|step| work(&mut step.checks))
     }
 }

@@ -177,8 +177,7 @@ impl Accelerator {
         let (scratch, _) = self.close_scratch();
         let mut kept = self.kept();
         let is_in_use = !scratch.lent.is_empty();
-        (kept.graphs, kept.checks, kept.scratches[0]) =
-            (graphs, checks.unwrap_or_default(), scratch);
+        (kept.graphs, kept.checks, kept.scratches[0]) = (graphs, checks, scratch);
         if is_in_use {
             kept.scratches.swap(0, 1);
         }

@@ -67,11 +67,7 @@ impl Tensor {
                         bad.into()
                     })
                 };
-                let Some((fault, check)) =
-                    gpu.defer_check((&demand, dtype, identity), complaint)?
-                else {
-                    return Ok(());
-                };
+                let (fault, check) = gpu.defer_check((&demand, dtype, identity), complaint)?;
                 let [least, most] = demand.bounds();
                 let allowed = demand.allowed.map_or(f64::NAN, |number| number as f64);
                 let (values, count) = (self.dense()?, self.numel());

@@ -75,7 +75,12 @@ pub fn advance(controls: &[Tensor], settings: Settings, factor: Option<&Tensor>)
         return controls.chunks(COUNTED).try_for_each(|some| {
             let pointers: [Option<&Tensor>; COUNTED] = std::array::from_fn(|index| some.get(index));
             let shape = LaunchShape::covering(some.len(), 1);
-            gpu.launch("update", "advance", shape, &[&pointers, &factor, &ByValue(settings)])
+            gpu.launch(
+                "update",
+                "advance",
+                shape,
+                &[&pointers, &factor, &ByValue(settings), &gpu.fault()?],
+            )
         });
     }
     let rate = settings.lr * factor.map_or(Ok(1.0), Tensor::item)?;
@@ -106,12 +111,8 @@ pub fn apply(slots: &[Slot], rule: Rule, settings: Settings) -> Result<()> {
         Device::Cuda(gpu) => {
             for table in in_portions(slots) {
                 let (rule, settings) = (rule as u32, ByValue(settings));
-                gpu.launch(
-                    "update",
-                    "update",
-                    table.shape(),
-                    &[&table, &rule, &settings, &squares],
-                )?;
+                let args: Args = &[&table, &rule, &settings, &squares, &gpu.fault()?];
+                gpu.launch("update", "update", table.shape(), args)?;
             }
         }
     }

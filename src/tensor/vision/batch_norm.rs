@@ -141,8 +141,19 @@ fn statistics(x: &Tensor, running: &RunningStatistics) -> Result<[Tensor; 2]> {
     seen.into_iter().try_for_each(Tensor::prepare_to_change)?;
     if let Device::Cuda(gpu) = Device::current() {
         let args: Args = &[
-            mean, scale, seen[0], seen[1], seen[2], &sums, &squares, &first, &MOMENTUM, &EPSILON,
-            &rows, &channels,
+            mean,
+            scale,
+            seen[0],
+            seen[1],
+            seen[2],
+            &sums,
+            &squares,
+            &first,
+            &MOMENTUM,
+            &EPSILON,
+            &rows,
+            &channels,
+            &gpu.fault()?,
         ];
         gpu.launch_each("vision/batch_norm", "settle", channels, args)?;
         return Ok(found);
