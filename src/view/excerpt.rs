@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use anstyle::Style;
+use textwrap::core::display_width;
 use unicode_width::UnicodeWidthChar;
 
 use super::controls::visible;
@@ -16,7 +17,8 @@ const CUT: &str = "…";
 const TAB_WIDTH: usize = 4;
 /// Even in a pipe, a source line is shown no wider than this.
 const WIDEST_LINE: usize = 120;
-/// A label's message goes under its carets when there is less room than this beside them.
+/// A label's message goes under its carets when there is less room than this beside them,
+/// or too little for one of its words.
 const LEAST_ROOM: usize = 16;
 
 /// The first label is the primary place, and is marked in `style`.
@@ -127,9 +129,10 @@ fn crop(label: &Label, room: usize) -> (String, Range<usize>) {
 fn underline(marked: Range<usize>, mark: &str, message: &str, room: usize) -> Vec<String> {
     let marks = " ".repeat(marked.start) + mark.repeat(marked.len()).as_str();
     let beside = room.saturating_sub(marked.end + 1);
+    let longest_word = message.split(' ').map(display_width).max().unwrap_or(0);
     let text = if message.is_empty() {
         marks
-    } else if beside >= LEAST_ROOM.min(textwrap::core::display_width(message)) {
+    } else if beside >= LEAST_ROOM.min(display_width(message)).max(longest_word) {
         let indent = format!("\n{}", " ".repeat(marked.end + 1));
         format!("{marks} {}", Look::plain(beside).wrap(message, "").replace('\n', &indent))
     } else {

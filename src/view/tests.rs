@@ -97,6 +97,18 @@ fn carets_stay_under_their_place_on_any_screen() {
 }
 
 #[test]
+fn a_long_word_of_a_label_stays_whole_and_on_the_screen() {
+    let source = SourceText::new("a.cu", "out[row*width+column] = image[row*width+width-column];");
+    let found =
+        Diagnostic::error(None, "no").label(&source, 24..53, "row*width+width-column = 1 here");
+    for columns in 30..100 {
+        let text = render(&Report::Diagnostic(found.clone()), Look::plain(columns));
+        assert!(text.lines().all(|line| display_width(line) <= columns), "{columns}:\n{text}");
+        assert!(text.rsplit('^').next().unwrap().contains("row*width+width-column"), "{text}");
+    }
+}
+
+#[test]
 fn a_diagnostic_shows_little_of_an_enormous_line() {
     let source = SourceText::new("input", format!("{0}oops{0}", "é ".repeat(10_000)));
     for bytes in [30_000..30_004, 1..2, 99_999..100_000] {

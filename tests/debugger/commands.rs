@@ -322,3 +322,17 @@ fn why_shows_a_half_as_its_number() {
         Home::new().pipe(&[], format!("#include <cuda_fp16.h>\n{kernel}\n{launch}\nwhy b[0]\n"));
     run.succeeds().prints("b[0] = 1, written").prints("a[0] = 1, an input");
 }
+
+#[test]
+fn why_fits_the_screen() {
+    let script = "__global__ void square(const float* x, float* y) { \
+        int i = blockIdx.x + threadIdx.x; y[blockIdx.x * 4 + threadIdx.x] = x[i] * x[i]; }
+        :debug square<<<2, 4>>>(arange(8), zeros(8))\nwhy y[6]";
+    for columns in [50, 80] {
+        let home = Home::new();
+        let output = home.command(&["-c", script]).env("COLUMNS", columns.to_string()).output();
+        let run = Run::from(output.unwrap()).succeeds().prints("│ // i = 3, blockIdx.x = 1");
+        let (_, answer) = run.stdout.split_once("y[6] is 0").unwrap();
+        assert!(answer.lines().all(|line| line.chars().count() <= columns), "{answer}");
+    }
+}

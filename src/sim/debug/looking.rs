@@ -145,7 +145,7 @@ impl Debugger {
     }
 
     pub(super) fn explain(&mut self, subject: &Input, screen: Screen) -> Result<()> {
-        let answer = why::answer(&self.launches, subject)?;
+        let answer = why::answer(&self.launches, subject, screen.columns)?;
         self.entries = answer.entries;
         screen.say(answer.lines.join("\n"))
     }

@@ -28,6 +28,8 @@ const MOST_INPUTS: usize = 12;
 const MOST_VALUES: usize = 6;
 const LOOK_AHEAD: usize = 3;
 const WIDEST_LINE: usize = 100;
+/// However deep it is in the tree, a line has this many columns.
+const LEAST_ROOM: usize = 30;
 
 #[derive(Default)]
 pub struct Answer {
@@ -72,7 +74,7 @@ pub fn subject(stopped: &Stopped, command: &str, name: &str, value: &Value) -> R
     })
 }
 
-pub fn answer(launches: &[Arc<Recording>], subject: &Input) -> Result<Answer> {
+pub fn answer(launches: &[Arc<Recording>], subject: &Input, columns: usize) -> Result<Answer> {
     let mut tracer = Tracer::new(launches);
     let (mut opening, mut subject) =
         (Vec::new(), Some(Input { is_index: false, ..subject.clone() }));
@@ -81,12 +83,21 @@ pub fn answer(launches: &[Arc<Recording>], subject: &Input) -> Result<Answer> {
     {
         subject = unwritten(&mut tracer, asked, *cell, &mut opening)?;
     }
+    let columns = columns.min(WIDEST_LINE);
+    let opening = Vec::from_iter(opening.iter().flat_map(|line| wrap(line, columns, "")));
     let Some(subject) = subject else { return Ok(Answer { lines: opening, entries: Vec::new() }) };
     let mut grow = |is_whole| {
         let answer = Answer { lines: opening.clone(), entries: Vec::new() };
         let (opened, shown) = Default::default();
-        let mut tree =
-            Tree { tracer: &mut tracer, answer, opened, shown, is_whole, has_closed: false };
+        let mut tree = Tree {
+            tracer: &mut tracer,
+            answer,
+            opened,
+            shown,
+            is_whole,
+            has_closed: false,
+            columns,
+        };
         tree.history(subject.clone(), 0).map(|()| (tree.answer, tree.has_closed))
     };
     let (mut answer, has_closed) = match grow(true)? {
@@ -153,11 +164,33 @@ struct Tree<'t, 'r> {
     shown: FxHashMap<(usize, Moment, usize, String), usize>,
     is_whole: bool,
     has_closed: bool,
+    columns: usize,
+}
+
+/// Breaks only at spaces, so that a name or a subscript stays whole.
+fn wrap(text: &str, room: usize, indent: &str) -> Vec<String> {
+    let options = textwrap::Options::new(room)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false)
+        .subsequent_indent(indent);
+    textwrap::wrap(text, options).into_iter().map(String::from).collect()
 }
 
 impl<'r> Tree<'_, 'r> {
     fn write(&mut self, depth: usize, text: String) {
-        self.answer.lines.push(format!("{:indent$}{text}", "", indent = 4 * depth));
+        let indent = match &text {
+            values if values.starts_with("│ //") => "│ // ",
+            code if code.starts_with('│') => "│     ",
+            _ => "  ",
+        };
+        for line in wrap(&text, self.room(depth), indent) {
+            self.answer.lines.push(format!("{:margin$}{line}", "", margin = 4 * depth));
+        }
+    }
+
+    fn room(&self, depth: usize) -> usize {
+        self.columns.saturating_sub(4 * depth).max(LEAST_ROOM)
     }
 
     fn recording(&self, origin: &Origin) -> &'r Recording {
@@ -252,15 +285,9 @@ impl<'r> Tree<'_, 'r> {
         let parts =
             Vec::from_iter((!quote.is_empty()).then(|| quote.to_owned()).into_iter().chain(with));
         let joined = parts.join("   ");
-        let fits = !parts.is_empty() && 4 * depth + joined.len() <= WIDEST_LINE;
+        let fits = !parts.is_empty() && "│ ".chars().count() + joined.len() <= self.room(depth);
         for line in if fits { vec![joined] } else { parts } {
-            let room = WIDEST_LINE.saturating_sub(4 * depth).max(WIDEST_LINE / 2);
-            let indent = if line.starts_with("//") { "// " } else { "    " };
-            for piece in
-                textwrap::wrap(&line, textwrap::Options::new(room).subsequent_indent(indent))
-            {
-                self.write(depth, format!("│ {piece}"));
-            }
+            self.write(depth, format!("│ {line}"));
         }
         let recording = self.recording(origin);
         if let Some((condition, holds)) = origin.guard
