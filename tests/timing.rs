@@ -171,3 +171,10 @@ fn the_benchmark_prints_a_line_of_json_for_each_version() {
         assert!(line["size"] == 1_000_000 && line["device"] == "cpu" && line["us"].is_f64());
     }
 }
+
+#[test]
+fn the_heading_of_the_first_ladder_is_true_of_a_kernel_of_floats() {
+    let script = "__global__ void negate(float* a) { a[threadIdx.x] *= -1; }
+        on_ladder(\"twice\", 256, || negate<<<1, 256>>>(ones(256)), card=\"h100\");";
+    Home::new().script(script).succeeds().prints("twice, 256 numbers");
+}

@@ -11,7 +11,8 @@ use crate::cuda::{LaunchShape, Matrix};
 
 pub const TWICE: Operation = Operation {
     name: "twice",
-    elements: "integers",
+    // Any 4 bytes are as much work, so a kernel of floats may join this ladder.
+    elements: "numbers",
     dimensions: 1,
     unit: Unit::Bytes,
     sizes: Sizes { default: 1_000_000, ..ARRAY_SIZES },
