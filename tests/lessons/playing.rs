@@ -160,3 +160,14 @@ fn the_list_shows_the_routes_and_what_each_lesson_needs_within_80_columns() {
     let row = run.stdout.lines().find(|line| line.contains("text-cnn")).unwrap();
     assert!(row.contains(" 8 9 │"), "{row}");
 }
+
+#[test]
+fn a_step_of_any_lesson_is_reached_by_the_name_that_the_prompt_shows() {
+    let home = home_with(&[]);
+    home.script(":goto 1.mirror").succeeds().prints("Lesson 1:").prints("mirror a picture");
+    study(&home, ":goto 12.1\n:goto 90.2").succeeds().prints("12.1 How").prints("Now it is 9.");
+    let run = study(&home, ":goto 12.99").exits(1).says("lesson 12 has steps 1 to");
+    assert!(!run.stdout.contains("Lesson 12"), "{}", run.stdout);
+    study(&home, ":goto 77.1").exits(1).says("there is no lesson `77`");
+    home.script(":goto 3").exits(1).says("no lesson is open");
+}

@@ -122,7 +122,7 @@ impl Study {
             name => self.catalog.find(name).inspect_err(|_| self.has_told_faults = true)?,
         };
         let index = self.last_opened(&lesson);
-        prompt.say(&format!("# Lesson {}: {}", lesson.number, escape(&lesson.title)))?;
+        announce(prompt, &lesson)?;
         if index > 0 {
             prompt.say(&format!(
                 "You were at step {} of {}. `:goto 1` starts again.",
@@ -133,6 +133,11 @@ impl Study {
         if self.position().is_some_and(|(open, _)| open.id == lesson.id) {
             return self.go_to(prompt, index);
         }
+        self.begin(prompt, lesson, index)
+    }
+
+    /// Leaves any open lesson for a step of this one.
+    fn begin(&mut self, prompt: &dyn Prompt, lesson: Rc<Lesson>, index: usize) -> Result<()> {
         self.place = Some(Place {
             player: Player::for_learner(lesson, self.seed),
             index,
@@ -202,8 +207,16 @@ impl Study {
 
     /// Goes to the step with this number or id. `4.7` names a lesson too, as the prompt does.
     pub fn go_to_named(&mut self, prompt: &dyn Prompt, name: &str) -> Result<()> {
-        let lesson = self.place()?.player.lesson.clone();
-        let name = name.strip_prefix(&format!("{}.", lesson.number)).unwrap_or(name);
+        let open = self.position().map(|(lesson, _)| lesson.clone());
+        let parts = name.split_once('.').filter(|(number, _)| number.parse::<u32>().is_ok());
+        let lesson = match parts {
+            Some((number, _)) => open
+                .clone()
+                .filter(|open| number.parse() == Ok(open.number))
+                .map_or_else(|| self.catalog.find(number), Ok)?,
+            None => open.clone().context(NO_LESSON)?,
+        };
+        let name = parts.map_or(name, |(_, step)| step);
         let is_named =
             |(number, step): (usize, &Step)| step.id == name || name.parse() == Ok(number);
         let Some(index) = (1..).zip(&lesson.steps).position(is_named) else {
@@ -214,6 +227,11 @@ impl Study {
                 lesson.steps.len()
             );
         };
+        if open.is_none_or(|open| open.id != lesson.id) {
+            self.store.refresh();
+            announce(prompt, &lesson)?;
+            return self.begin(prompt, lesson, index);
+        }
         // Going to the open step is asking to see it done again, training and all.
         let place = self.place()?;
         if index == place.index && place.player.forget_training(index) {
@@ -272,6 +290,10 @@ impl Place {
         self.player.start_afresh();
         self.played_with = false;
     }
+}
+
+fn announce(prompt: &dyn Prompt, lesson: &Lesson) -> Result<()> {
+    prompt.say(&format!("# Lesson {}: {}", lesson.number, escape(&lesson.title)))
 }
 
 fn softened(diagnostic: Diagnostic) -> Diagnostic {

@@ -58,8 +58,9 @@ pub const COMMANDS: &[Command] = &[
     Command {
         usage: ":goto STEP",
         group: Group::Lessons,
-        help: "Goes to a step of the open lesson, by number or id. The variables are as the step needs them, \
-               whatever you did to them. Going to the open step plays it again, with any training in it.",
+        help: "Goes to a step of the open lesson, by number or id, or of any lesson, as in `:goto 4.7`. \
+               The variables are as the step needs them, whatever you did to them. \
+               Going to the open step plays it again, with any training in it.",
         run: |session, step| with_study(session, |study| study.go_to_named(session, &narrow(step))),
         complete: |session, _| {
             peek(session, |study| {
