@@ -117,8 +117,20 @@ impl Findings {
         }
     }
 
+    /// A thread that happened to write the value that was there is in that place's race too.
+    fn count_same_values_in_races(&mut self) {
+        let is_benign = |entry: &&Entry| entry.key.kind == Some(Kind::Race) && !entry.key.is_error;
+        let benign = self.list.iter().filter(is_benign);
+        for (key, threads) in Vec::from_iter(benign.map(|it| (it.key, it.threads.clone()))) {
+            for ((block, warp), lanes) in threads {
+                self.blame(Key { is_error: true, ..key }, block, warp, lanes);
+            }
+        }
+    }
+
     /// The findings worth showing, causes first.
     pub fn finish(mut self, program: &Program, shape: LaunchShape) -> Vec<Diagnostic> {
+        self.count_same_values_in_races();
         self.list.retain(|finding| {
             self.votes
                 .get(&finding.key)
@@ -188,6 +200,10 @@ impl Entry {
         self.diagnostic.fields.insert("threads".to_owned(), count.into());
         let threads = match count {
             _ if (shape.grid, shape.block) == ([1; 3], [1; 3]) => return self.diagnostic,
+            // An element remembers only its latest accesses, so some threads may go unseen.
+            _ if self.key.kind == Some(Kind::Race) => {
+                format!("this race involves at least {}", counted(count, "thread"))
+            }
             _ if is_cut_short => format!("this happens in at least {}", counted(count, "thread")),
             1 => "1 thread does this".to_owned(),
             _ => format!("{count} threads do this"),

@@ -37,6 +37,8 @@ impl Executor<'_, '_> {
                 Unordered::DataRace { access, array, index, other, other_access, other_site, cause }
             }
         });
+        let (block, warp) = (event.block.into(), event.warp.into());
+        self.worker.findings.blame(key, block, warp, 1 << race.other_lane);
     }
 
     /// Whether an array is large enough for each thread that can reach it to have an element. The
