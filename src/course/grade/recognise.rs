@@ -75,7 +75,10 @@ fn closest<'a>(
         if known.why.is_empty() || !known.gets.is_met_by(&failure.diagnostics) {
             continue;
         }
-        let likeness = compare(grader, answer, failure, text)?;
+        let mut likeness = compare(grader, answer, failure, text)?;
+        if likeness >= Likeness::Result && is_coincidence(grader, answer, failure, text)? {
+            likeness = Likeness::Message;
+        }
         if likeness > best {
             (best, whys) = (likeness, Vec::new());
         }
@@ -103,6 +106,33 @@ fn compare(
     let is_same =
         results.is_some_and(|(a, b)| is_same_result(a, b, grader.task.exercise.tolerance));
     Ok(each.chain(is_same.then_some(Likeness::Result)).max().unwrap_or(Likeness::Unlike))
+}
+
+/// Whether two answers that give the same single wrong value part ways in a later case.
+fn is_coincidence(
+    grader: &Grader,
+    answer: &str,
+    failure: &Failure,
+    other: &Arc<SourceText>,
+) -> Result<bool> {
+    let (task, elements) = (grader.task, failure.diagnostics[0].fields.get("elements"));
+    let is_single = failure.gave.is_some() && elements.is_none_or(|count| count == 1);
+    if !is_single || is_same_code(answer, &other.text, task.language) {
+        return Ok(false);
+    }
+    let (own, other) =
+        (Answer::new(&SourceText::new(&task.starter.name, answer)), Answer::new(other));
+    for position in failure.case.unwrap_or(0) + 1..task.exercise.cases.len() {
+        let gave = |answer| anyhow::Ok(grader.try_case(answer, position)?.map_err(|it| it.gave));
+        match (gave(&own)?, gave(&other)?) {
+            // A fault of another sort hides the value, and may be a second mistake.
+            (Err(None), _) | (_, Err(None)) => break,
+            (Ok(_), Ok(_)) => {}
+            (Err(Some(a)), Err(Some(b))) if is_same_result(&a, &b, task.exercise.tolerance) => {}
+            _ => return Ok(true),
+        }
+    }
+    Ok(false)
 }
 
 fn is_same_result(a: &WrongResult, b: &WrongResult, tolerance: f64) -> bool {
