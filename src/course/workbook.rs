@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::Catalog;
+use super::definitions::definitions;
 use super::lesson::{Lesson, Task};
 use crate::report::SourceText;
 use crate::system::files::{self, Kept};
@@ -47,6 +48,14 @@ pub fn answer(lesson: &Lesson, task: &Task) -> Result<Arc<SourceText>> {
 /// Whether the learner has yet to change anything in the exercise's file.
 pub fn is_untouched(lesson: &Lesson, task: &Task) -> bool {
     !files::read_text(&path(lesson, task)).is_ok_and(|text| text != task.starter.text)
+}
+
+/// Whether the learner has worked on the exercise's file, and it has a function of this name.
+pub fn defines_function(lesson: &Lesson, task: &Task, name: &str) -> bool {
+    let Ok(answer) = answer(lesson, task) else { return false };
+    let mut functions = definitions(&answer.text, task.language).into_iter();
+    !task.is_starter(&answer.text)
+        && functions.any(|it| it.is_function && it.names.iter().any(|own| own == name))
 }
 
 /// Puts the starter back. Gives where the learner's work was copied to, if there was any.

@@ -247,3 +247,41 @@ fn the_words_on_passing_may_quote_the_last_case() {
         home.run(&check).succeeds().prints(shown);
     }
 }
+
+#[test]
+fn a_function_of_another_answer_is_traced_to_its_file() {
+    let home = home_with(&[]);
+    let check = |answer: &str| {
+        home.write("exercises/sample/total.rhai", format!("fn total(v) {{ {answer} }}"));
+        study(&home, ":goto total\n:check").exits(1)
+    };
+    assert!(!check("starting_weights(1, 2)").stderr.contains("graded alone"));
+    home.write("exercises/backprop/starting-weights.rhai", "fn starting_weights(a, b) { 0 }");
+    for answer in ["starting_weights(1, 2)", "[1].map(starting_weights)"] {
+        check(answer).says("graded alone, so copy your `starting_weights`").says("-weights.rhai");
+    }
+    home.write("exercises/cuda-basics/saxpy.cu", DOUBLED);
+    home.write("exercises/sample/twice.cu", TWICE);
+    study(&home, ":goto twice\n:check").exits(1).says("copy your `doubled`").says("saxpy.cu");
+}
+
+#[test]
+fn a_race_counts_every_thread_that_is_seen_in_it() {
+    check_changed("12-reduction", "row-sums.cu", "if (lane == 0) ", "")
+        .exits(1)
+        .says("this race involves at least 32 threads");
+    let kernel = "__global__ void add(float* sum) { \
+        if (blockIdx.x * 256 + threadIdx.x < 1000) *sum += 1; }";
+    Home::new()
+        .script(&format!("{kernel}\nadd<<<4, 256>>>(zeros(1))"))
+        .exits(3)
+        .says("this race involves at least 1000 threads");
+}
+
+#[test]
+fn one_value_that_a_known_mistake_gives_too_does_not_prove_that_mistake() {
+    let check = |run: &str| check_changed("04-backprop", "slope.rhai", "(2 * h)", run).exits(1);
+    check("(h + 0)").says("help: The two points are `2 * h` apart.");
+    // In the first case, `h` is 1.
+    check("(h * h)").says("help: this may be a common mistake. The two points");
+}

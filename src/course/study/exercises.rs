@@ -15,6 +15,9 @@ use crate::report::words::counted;
 use crate::report::{Diagnostic, Diagnostics, Report, SourceText};
 use crate::system::files::{self, Kept};
 
+/// The findings that a missing function gives, whether it is called or passed as a value.
+const UNKNOWN_NAMES: [&str; 3] = ["unknown-function", "unknown-variable", "undeclared-name"];
+
 impl Study {
     pub(super) fn task(&self) -> Result<(Rc<Lesson>, Rc<Task>)> {
         let (lesson, index) = self.position().context(NO_LESSON)?;
@@ -120,6 +123,7 @@ impl Study {
                 let advice = "help: `:debug`, `:trace` and `:profile` run this case again";
                 checked.diagnostics[0].notes.push(advice.to_owned());
             }
+            self.point_to_other_answer(&lesson, &task, &mut checked.diagnostics[0]);
             checked.reports.into_iter().try_for_each(|line| interpreter.show(line))?;
             bail!(Diagnostics(those_that_fit(prompt, checked.diagnostics)));
         }
@@ -133,6 +137,25 @@ impl Study {
             interpreter.show(Report::Note(note))?;
         }
         self.advise(prompt)
+    }
+
+    /// If the answer lacks a function that the learner wrote for another exercise, says where it is.
+    fn point_to_other_answer(&self, lesson: &Rc<Lesson>, task: &Task, found: &mut Diagnostic) {
+        let name = found.fields.get("name").and_then(|name| name.as_str());
+        let Some(name) = name.filter(|_| UNKNOWN_NAMES.contains(&found.code.as_str())) else {
+            return;
+        };
+        let own = workbook::path(lesson, task);
+        let mut holders = [lesson].into_iter().chain(&self.catalog.lessons).flat_map(|lesson| {
+            let others = lesson.tasks.iter().filter(|other| other.language == task.language);
+            let holders = others.filter(|other| workbook::defines_function(lesson, other, name));
+            holders.map(|other| workbook::path(lesson, other))
+        });
+        let Some(path) = holders.find(|path| *path != own) else { return };
+        found.notes.push(format!(
+            "help: an answer is graded alone, so copy your `{name}` into this file from {}",
+            path.display()
+        ));
     }
 
     /// Gives the next hint, or all of them again once they have run out.
